@@ -1,0 +1,1 @@
+"""Ports, geometry and errors: what every other layer shares."""

@@ -1,0 +1,25 @@
+"""The error that users see as a message, never as a traceback."""
+
+from collections.abc import Callable
+from os import PathLike
+from typing import NoReturn, TypeAlias
+
+
+class InputError(Exception):
+    """Something that a user brought cannot be used. Names the file and the cause."""
+
+    def __init__(self, source: str | PathLike[str], cause: str) -> None:
+        super().__init__(source, cause)
+        self.source = str(source)
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return f"{self.source}: {self.cause}"
+
+
+OnError: TypeAlias = Callable[[InputError], None]
+"""Told of each bad file in a batch. The batch goes on if it returns."""
+
+
+def raise_error(error: InputError) -> NoReturn:
+    raise error
