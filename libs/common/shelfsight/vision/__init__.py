@@ -1,0 +1,1 @@
+"""Reading photos and labels, cutting crops and drawing results."""
