@@ -1,0 +1,1 @@
+"""Finds products, visible empty shelf and obstructions, without knowing any names."""

@@ -1,0 +1,47 @@
+"""Everything that can be seen in a photo without knowing a product's name."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from shelfsight.core.arrays import Array, Boxes, Pixels
+from shelfsight.core.geometry import clipped
+from shelfsight.detect.models import DetectorModel
+from shelfsight.detect.regions import find_gaps, find_obstructions
+from shelfsight.detect.scan import scan_photo
+from shelfsight.detect.suppression import suppress
+
+DEFAULT_MIN_SCORE = 0.45
+"""Raising it drops false boxes on signs and on packs behind, and loses dim or half-hidden products."""
+
+
+@dataclass(frozen=True)
+class Detections:
+    boxes: Boxes
+    scores: Array
+    gaps: Boxes
+    obstructions: Boxes
+
+
+class Detector:
+    """`regions` finds the gaps and obstructions. It is the same model as `products` unless that one cannot."""
+
+    def __init__(self, products: DetectorModel, regions: DetectorModel) -> None:
+        self._products = products
+        self._regions = regions
+
+    def detect(self, pixels: Pixels, min_score: float = DEFAULT_MIN_SCORE) -> Detections:
+        survey, closest = scan_photo(self._products, pixels)
+        boxes, scores = closest.boxes, closest.scores
+        if closest is not survey:
+            boxes, scores = suppress(np.vstack([boxes, survey.boxes]), np.concatenate([scores, survey.scores * 0.9]))
+        if self._regions is not self._products:
+            survey, closest = scan_photo(self._regions, pixels)
+        height, width = pixels.shape[:2]
+        shown = scores >= min_score
+        return Detections(
+            clipped(boxes[shown], width, height),
+            scores[shown],
+            clipped(find_gaps(closest), width, height),
+            clipped(find_obstructions(survey), width, height),
+        )

@@ -1,0 +1,45 @@
+"""Boxes around visible empty shelf and obstructions, from the detector's map of them."""
+
+import cv2
+import numpy as np
+
+from shelfsight.core.arrays import Array, Boxes
+from shelfsight.core.geometry import areas, as_boxes, intersections, sizes
+from shelfsight.detect.models import CELL_PX
+from shelfsight.detect.scan import Scan
+
+_EDGE_PROBABILITY = 0.5
+_GAP_PROBABILITY = 0.7
+_OBSTRUCTION_PROBABILITY = 0.75
+_LEAST_GAP_SHARE = 0.55
+_LEAST_OBSTRUCTION_SHARE = 0.01
+_MOST_COVERED_SHARE = 0.4
+
+
+def find_gaps(scan: Scan) -> Boxes:
+    """Stretches of bare shelf with room for a product."""
+    assert scan.regions is not None
+    gap, obstruction = scan.regions
+    boxes = _blobs(gap * (obstruction < _EDGE_PROBABILITY), _GAP_PROBABILITY) * (CELL_PX / scan.scale)
+    products = scan.sure_boxes
+    room = np.median(sizes(products), axis=0) * _LEAST_GAP_SHARE if len(products) else 3 * CELL_PX / scan.scale
+    covered = intersections(boxes, products).sum(1) / areas(boxes)
+    return as_boxes(boxes[(sizes(boxes) >= room).all(1) & (covered < _MOST_COVERED_SHARE)])
+
+
+def find_obstructions(scan: Scan) -> Boxes:
+    assert scan.regions is not None
+    obstruction = scan.regions[1]
+    boxes = _blobs(obstruction, _OBSTRUCTION_PROBABILITY)
+    return as_boxes(boxes[areas(boxes) >= _LEAST_OBSTRUCTION_SHARE * obstruction.size] * (CELL_PX / scan.scale))
+
+
+def _blobs(probability: Array, least_mean: float) -> Boxes:
+    """In cells. Thin bridges are cut first, or gaps on two rows would join across the rail."""
+    mask: Array = (probability > _EDGE_PROBABILITY).astype(np.uint8)
+    square = np.ones((2, 2), np.uint8)
+    mask = cv2.dilate(cv2.erode(mask, square, anchor=(0, 0)), square, anchor=(1, 1))
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask, connectivity=4)
+    means = np.bincount(labels.ravel(), probability.ravel(), len(stats))[1:] / stats[1:, cv2.CC_STAT_AREA]
+    found = stats[1:][means >= least_mean]
+    return as_boxes(np.hstack([found[:, :2], found[:, :2] + found[:, 2:4]]))

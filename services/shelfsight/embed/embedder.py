@@ -1,0 +1,49 @@
+"""Speaks to an embedder model, ours or a user's."""
+
+import numpy as np
+
+from shelfsight.core.arrays import Array, Boxes, Pixels, Vectors
+from shelfsight.core.errors import InputError
+from shelfsight.core.ports import Inference
+from shelfsight.vision.crops import cut_crops
+
+# Small enough that a batch's activations stay in the processor's cache.
+_BATCH = 8
+_USUAL_SIDE_PX = 224
+_IMAGENET_MEAN = np.array([123.675, 116.28, 103.53], np.float32)
+_IMAGENET_DEVIATION = np.array([58.395, 57.12, 57.375], np.float32)
+
+
+class Embedder:
+    """The model takes uint8 crops with channels last, or ImageNet-normalised floats with channels first."""
+
+    def __init__(self, inference: Inference) -> None:
+        self._inference = inference
+        self._input = inference.inputs[0]
+        self._normalised = self._input.dtype != "uint8"
+        shape, flat = self._input.shape, [output.name for output in inference.outputs if len(output.shape) == 2]
+        takes_crops = len(shape) == 4 and shape[1 if self._normalised else 3] in (3, None)
+        if len(inference.inputs) != 1 or not takes_crops or not flat or inference.outputs[0].name == "boxes":
+            raise InputError(
+                inference.name, "not an embedder: it must take a batch of RGB crops and give a vector each"
+            )
+        self._output = flat[0]
+        height, width = shape[2:] if self._normalised else shape[1:3]
+        self._size = width or _USUAL_SIDE_PX, height or _USUAL_SIDE_PX
+
+    def embed(self, pixels: Pixels, boxes: Boxes) -> Vectors:
+        """One vector for each box. There must be at least one."""
+        step = self._input.shape[0] or _BATCH
+        batches = (cut_crops(pixels, boxes[first : first + step], *self._size) for first in range(0, len(boxes), step))
+        vectors = np.concatenate([self._run(crops) for crops in batches]).astype(np.float32)
+        if not np.isfinite(vectors).all():
+            raise InputError(self._inference.name, "the model gave a vector that is not all numbers")
+        return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12))
+
+    def _run(self, crops: Array) -> Array:
+        count = len(crops)
+        if self._input.shape[0]:
+            crops = np.resize(crops, (self._input.shape[0], *crops.shape[1:]))
+        if self._normalised:
+            crops = ((crops - _IMAGENET_MEAN) / _IMAGENET_DEVIATION).transpose(0, 3, 1, 2).astype(self._input.dtype)
+        return self._inference.run({self._input.name: crops})[self._output][:count]

@@ -1,0 +1,1 @@
+"""Names a crop from the labelled crops nearest to it."""
