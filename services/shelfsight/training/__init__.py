@@ -1,0 +1,1 @@
+"""Trains the detector and the embedder. The only code that imports torch."""

@@ -1,0 +1,1 @@
+"""Trains the detector of products, visible empty shelf and obstructions."""

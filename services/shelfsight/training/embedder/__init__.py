@@ -1,0 +1,1 @@
+"""Trains the embedder, which turns a crop into a unit vector."""
