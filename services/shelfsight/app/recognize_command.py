@@ -1,0 +1,95 @@
+"""`shelfsight recognize`."""
+
+import json
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+
+from shelfsight.app.drawings import drawing_paths, is_drawing, save_drawing
+from shelfsight.app.problems import reporting, tell
+from shelfsight.app.recognizer import Recognizer
+from shelfsight.app.report import print_report
+from shelfsight.core.arrays import Pixels
+from shelfsight.core.errors import InputError, OnError
+from shelfsight.detect.detector import DEFAULT_MIN_SCORE
+from shelfsight.vision.drawing import draw_recognition
+from shelfsight.vision.photos import find_photos, read_photo
+
+
+def recognize(
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="PATH...", readable=False, help="Photos, or folders to search for them.")
+    ],
+    *,
+    catalog: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="DIR", help="Pack shots: DIR/<product id>.jpg or DIR/<product id>/*.jpg."),
+    ] = None,
+    labels: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="DATASET", help="Labelled shelf photos: YOLO, COCO, Label Studio, CVAT or VOC."),
+    ] = None,
+    whole_image: Annotated[bool, typer.Option("--whole-image", help="Treat each photo as one product.")] = False,
+    min_score: Annotated[
+        float, typer.Option(metavar="S", min=0, max=1, help="The detector's threshold.")
+    ] = DEFAULT_MIN_SCORE,
+    draw: Annotated[
+        Path | None, typer.Option(metavar="DIR", file_okay=False, help="Write annotated photos here.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one line of JSON for each photo.")] = False,
+    detector: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Your own ONNX detector or YOLO export.")
+    ] = None,
+    embedder: Annotated[Path | None, typer.Option(metavar="FILE", help="Your own ONNX embedder.")] = None,
+) -> None:
+    """Find the products in shelf photos, and name them from pack shots or labelled photos."""
+    with reporting() as on_error:
+        photos = _find_all(paths, draw, on_error)
+        if not photos:
+            return
+        recognizer = Recognizer(catalog, labels, detector=detector, embedder=embedder, on_error=on_error)
+        if (catalog or labels) and not recognizer.product_ids:
+            tell(
+                "The catalogue is empty: there is no pack shot or label to name products from, so they get boxes only."
+            )
+        drawings = drawing_paths(photos, draw) if draw else {}
+        console = Console()
+        for path, reading in _read_ahead(photos):
+            try:
+                pixels = reading.result()
+                recognition = recognizer.recognize(pixels, whole_image=whole_image, min_score=min_score)
+                if as_json:
+                    print(json.dumps({"image": str(path), **recognition.as_json()}), flush=True)
+                else:
+                    print_report(console, str(path), recognition)
+                if draw:
+                    save_drawing(draw_recognition(pixels, recognition), drawings[path])
+            except InputError as error:
+                on_error(error)
+
+
+def _find_all(paths: Sequence[Path], draw: Path | None, on_error: OnError) -> list[Path]:
+    photos: list[Path] = []
+    for path in paths:
+        found = find_photos(path, on_error)
+        if draw and path.is_dir() and draw.resolve().is_relative_to(path.resolve()):
+            found = [photo for photo in found if not is_drawing(photo)]
+        if not found:
+            on_error(InputError(path, "no photos in this folder"))
+        photos += found
+    return list(dict.fromkeys(photos))
+
+
+def _read_ahead(paths: Sequence[Path]) -> Iterator[tuple[Path, Future[Pixels]]]:
+    """Decodes the next photo while this one is being recognised."""
+    with ThreadPoolExecutor(1) as reader:
+        upcoming = reader.submit(read_photo, paths[0])
+        for position, path in enumerate(paths, 1):
+            current = upcoming
+            if position < len(paths):
+                upcoming = reader.submit(read_photo, paths[position])
+            yield path, current
