@@ -40,6 +40,10 @@ def recognize(
     draw: Annotated[
         Path | None, typer.Option(metavar="DIR", file_okay=False, help="Write annotated photos here.")
     ] = None,
+    font: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", exists=True, help="A font for --draw, for names not in Latin or Cyrillic."),
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one line of JSON for each photo.")] = False,
     detector: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Your own ONNX detector or YOLO export.")
@@ -67,7 +71,7 @@ def recognize(
                 else:
                     print_report(console, str(path), recognition)
                 if draw:
-                    save_drawing(draw_recognition(pixels, recognition), drawings[path])
+                    save_drawing(draw_recognition(pixels, recognition, font), drawings[path])
             except InputError as error:
                 on_error(error)
 

@@ -42,6 +42,6 @@ class Detector:
         return Detections(
             clipped(boxes[shown], width, height),
             scores[shown],
-            clipped(find_gaps(closest), width, height),
+            clipped(find_gaps(closest, pixels), width, height),
             clipped(find_obstructions(survey), width, height),
         )

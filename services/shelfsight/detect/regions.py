@@ -3,10 +3,11 @@
 import cv2
 import numpy as np
 
-from shelfsight.core.arrays import Array, Boxes
-from shelfsight.core.geometry import areas, as_boxes, intersections, sizes
+from shelfsight.core.arrays import Array, Boxes, Pixels
+from shelfsight.core.geometry import areas, as_boxes, grown, intersections, sizes
 from shelfsight.detect.models import CELL_PX
 from shelfsight.detect.scan import Scan
+from shelfsight.vision.crops import cut, resized
 
 _EDGE_PROBABILITY = 0.5
 _GAP_PROBABILITY = 0.7
@@ -14,9 +15,10 @@ _OBSTRUCTION_PROBABILITY = 0.75
 _LEAST_GAP_SHARE = 0.55
 _LEAST_OBSTRUCTION_SHARE = 0.01
 _MOST_COVERED_SHARE = 0.4
+_LEAST_CONTRAST = 30
 
 
-def find_gaps(scan: Scan) -> Boxes:
+def find_gaps(scan: Scan, pixels: Pixels) -> Boxes:
     """Stretches of bare shelf with room for a product."""
     assert scan.regions is not None
     gap, obstruction = scan.regions
@@ -24,7 +26,14 @@ def find_gaps(scan: Scan) -> Boxes:
     products = scan.sure_boxes
     room = np.median(sizes(products), axis=0) * _LEAST_GAP_SHARE if len(products) else 3 * CELL_PX / scan.scale
     covered = intersections(boxes, products).sum(1) / areas(boxes)
-    return as_boxes(boxes[(sizes(boxes) >= room).all(1) & (covered < _MOST_COVERED_SHARE)])
+    roomy = boxes[(sizes(boxes) >= room).all(1) & (covered < _MOST_COVERED_SHARE)]
+    return as_boxes([box for box in roomy if _shows_a_shelf(pixels, box)])
+
+
+def _shows_a_shelf(pixels: Pixels, box: Array) -> bool:
+    """A dark or blown-out photo is featureless too. A real gap has an edge of shelf or a pack beside it."""
+    surroundings = resized(cut(pixels, grown(box, 0.3)), 32, 32).mean(2)
+    return bool(np.ptp(np.percentile(surroundings, (3, 97))) >= _LEAST_CONTRAST)
 
 
 def find_obstructions(scan: Scan) -> Boxes:

@@ -77,7 +77,7 @@ def lay_out(
     rows = []
     while top < bottom:
         leader = rng.choice(families)[0].shape
-        target = leader.height * (rng.randint(1, max(2, min(5, int(30 / leader.height)))) if leader.stacks else 1)
+        target = leader.height * (rng.randint(1, max(2, min(6, int(34 / leader.height)))) if leader.stacks else 1)
         fitting = [family for family in families if _fits(family[0], target)]
         lanes = _fill_row(fitting, left, right, target, stocking, rng)
         tallest = max(lane.height for lane in lanes)

@@ -70,7 +70,7 @@ def _make(shape: Shape, variant: Variant, design_seed: int, materials: Materials
     stretch = math.sqrt(shape.width / shape.height)
     width, height = 2 * round(detail_px * stretch / 2), round(detail_px / stretch)
     body = rng.choice((paint.pale(rng), paint.pale(rng), paint.dark(rng), paint.muted(rng), variant.ground))
-    lid = rng.choice((paint.WHITE, paint.any_colour(rng), variant.accent, variant.ground))
+    lid = rng.choice((paint.WHITE, paint.any_colour(rng), variant.accent, variant.ground, variant.ground))
     if shape.kind == "can":
         lid = (185, 183, 178)
 
@@ -91,7 +91,7 @@ def _make(shape: Shape, variant: Variant, design_seed: int, materials: Materials
 
 def _draw_lid(skin: Pixels, shape: Shape, colour: Colour, rng: Random) -> None:
     paint.fill(skin, (0, 0, 1, shape.lid), colour)
-    paint.fill(skin, (0, shape.lid, 1, shape.lid + 0.015), paint.shaded(colour, 0.6))
+    paint.fill(skin, (0, shape.lid, 1, shape.lid + 0.015), paint.shaded(colour, rng.uniform(0.5, 1)))
     if shape.kind == "carton":
         paint.fill(skin, (0, 0, 1, 0.05), rng.choice((paint.WHITE, colour)))
         paint.fill(skin, (PANEL_EDGES[1], 0.05, PANEL_EDGES[2], shape.lid), paint.shaded(colour, 0.5))

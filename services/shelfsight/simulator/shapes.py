@@ -105,7 +105,7 @@ def _tub(rng: Random) -> Shape:
     width, lid = rng.uniform(9, 17), rng.uniform(0.06, 0.24)
     squareness = rng.choice((_ROUND, 4, 6))
     depth = width if squareness == _ROUND else width * 0.7
-    height = width * rng.uniform(0.33, 0.75)
+    height = width * rng.uniform(0.28, 0.7)
     label = (lid + 0.02, rng.uniform(0.85, 1))
     return Shape("tub", width, height, depth, squareness, _tapered(rng, lid), label=label, lid=lid, stacks=True)
 

@@ -14,8 +14,10 @@ from shelfsight.simulator.shapes import SHAPES
 from shelfsight.simulator.shelf import Shot, render_shelf
 from shelfsight.simulator.truth import RenderedShelf
 
-_COMMON_KINDS = ("box", "box", "box", "flat box", "carton", "bottle", "bottle", "bag", "bag", "tub", "cup")
+_COMMON_KINDS = {"tub": 5, "box": 3, "flat box": 3, "bottle": 3, "bag": 3, "cup": 2, "carton": 2, "wrapper": 2}
 _FAMILIES_PER_KIND = 60
+# A bare wall must not be learnt as empty shelf.
+_NO_SHELF_SHARE = 0.03
 
 
 class ShelfVariety:
@@ -28,7 +30,9 @@ class ShelfVariety:
 
     def render(self, width: int, height: int) -> RenderedShelf:
         rng = self._rng
-        kinds = rng.choices([*SHAPES, *_COMMON_KINDS], k=rng.choice((1, 1, 2, 3, 5)))
+        kinds = rng.choices(
+            list(SHAPES), [_COMMON_KINDS.get(kind, 1) for kind in SHAPES], k=rng.choice((1, 1, 2, 3, 5))
+        )
         families = [self._family(rng.choice(kinds)) for _ in range(rng.randint(3, 14))]
         typical_cm = statistics.median(math.sqrt(first.shape.width * first.shape.height) for first, *_ in families)
         close_up = rng.random() < 0.07
@@ -39,6 +43,8 @@ class ShelfVariety:
             return rng.uniform(0.03, 0.28) if rng.random() < chance else rng.uniform(-0.2, -0.05)
 
         bounds = (across * edge(0.2), down * edge(0.25), across * (1 - edge(0.2)), down * (1 - 1.4 * edge(0.15)))
+        if rng.random() < _NO_SHELF_SHARE:
+            bounds = (-across, down * 1.5, across * 2, down * 1.6)
         layout = lay_out(families, across, down, _random_stocking(rng, typical_cm), rng, bounds)
         return render_shelf(layout, _random_shot(rng, width, height, close_up), rng, self._materials)
 

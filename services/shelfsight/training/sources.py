@@ -12,7 +12,7 @@ from rich.progress import track
 from shelfsight.adapters.onnx_inference import OnnxInference
 from shelfsight.core.arrays import Array, Pixels
 from shelfsight.core.errors import InputError, OnError
-from shelfsight.core.geometry import areas, clipped, sizes
+from shelfsight.core.geometry import areas, clipped, grown
 from shelfsight.detect.detector import Detections, Detector
 from shelfsight.detect.models import DetectorModel
 from shelfsight.simulator.materials import Materials
@@ -81,8 +81,7 @@ def clearest_boxes(found: Detections) -> Array:
 
 def view_of(pixels: Pixels, box: Array) -> tuple[Pixels, Array]:
     """A small copy of a product with a margin around it, and its box in that copy."""
-    margin = np.tile(sizes(box), 2) * (-0.12, -0.12, 0.12, 0.12)
-    outer = clipped(box + margin, pixels.shape[1], pixels.shape[0])[0].round()
+    outer = clipped(grown(box, 0.12), pixels.shape[1], pixels.shape[0])[0].round()
     part = cut(pixels, outer)
     view = at_most(part, _VIEW_PX)
     return view, (box - np.tile(outer[:2], 2)) * np.float32(len(view) / len(part))

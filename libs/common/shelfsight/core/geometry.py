@@ -27,6 +27,11 @@ def areas(boxes: Boxes) -> Array:
     return np.asarray((boxes[..., 2] - boxes[..., 0]) * (boxes[..., 3] - boxes[..., 1]))
 
 
+def grown(boxes: Boxes, share: float) -> Boxes:
+    """With a margin of this share of its own size on every side."""
+    return np.asarray(boxes + np.concatenate([-sizes(boxes), sizes(boxes)], axis=-1) * share)
+
+
 def clipped(boxes: Boxes, width: float, height: float) -> Boxes:
     return as_boxes(np.clip(boxes, 0, (width, height, width, height)))
 

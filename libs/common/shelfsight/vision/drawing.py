@@ -4,12 +4,14 @@ import colorsys
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TypeAlias
 
 import cv2
 import numpy as np
 
 from shelfsight.core.arrays import Pixels
+from shelfsight.core.errors import InputError
 from shelfsight.core.recognition import Box, Product, Recognition
 from shelfsight.vision.crops import scaled
 
@@ -30,8 +32,14 @@ class _Caption:
     colour: _Colour
 
 
-def draw_recognition(pixels: Pixels, recognition: Recognition) -> Pixels:
-    """A small photo is enlarged, so that names can be read. A run of one product shares one caption."""
+def draw_recognition(pixels: Pixels, recognition: Recognition, font_file: Path | None = None) -> Pixels:
+    """A small photo is enlarged, so that names can be read. A run of one product shares one caption.
+
+    The built-in font has Latin and Cyrillic letters. Names in other scripts need a `font_file`.
+    """
+    font = cv2.FontFace("sans")
+    if font_file and not font.set(str(font_file)):
+        raise InputError(font_file, "not a TrueType or OpenType font")
     zoom = max(1, _LEAST_SIDE_PX / max(pixels.shape))
     picture = scaled(pixels, zoom)
     line = max(2, round(max(picture.shape) / 800))
@@ -50,8 +58,6 @@ def draw_recognition(pixels: Pixels, recognition: Recognition) -> Pixels:
     for product in recognition.products:
         left, top, right, bottom = zoomed(product.box)
         cv2.rectangle(picture, (left + line, top + line), (right - line, bottom - line), _colour(product), line)
-    # OpenCV's built-in font covers Cyrillic and Chinese, which Pillow's does not.
-    font = cv2.FontFace("sans")
     for caption in (*regions, *_captions(recognition.products)):
         _write(
             picture, _Caption(caption.text, zoomed(caption.box), caption.colour), font, round(max(picture.shape) / 85)

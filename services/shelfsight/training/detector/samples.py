@@ -94,8 +94,9 @@ def random_window(example: Example, rng: Random) -> dict[str, Array]:
 def _random_warp(example: Example, rng: Random) -> Array:
     height, width = example.pixels.shape[:2]
     zoom, stretch = math.exp(rng.uniform(-0.38, 0.2)), math.exp(rng.gauss(0, 0.1))
-    foreshortening = rng.uniform(0.6, 0.9) if rng.random() < 0.08 else 1
-    zoom_x, zoom_y = zoom * stretch * foreshortening, zoom / stretch
+    # A shelf seen along the aisle, or from above, is foreshortened.
+    narrower, lower = (rng.uniform(0.6, 0.9) if rng.random() < 0.08 else 1 for _ in range(2))
+    zoom_x, zoom_y = zoom * stretch * narrower, zoom / stretch * lower
     shift_x, shift_y = rng.uniform(SIDE_PX - width * zoom_x, 0), rng.uniform(SIDE_PX - height * zoom_y, 0)
     if rng.random() < 0.5:
         zoom_x, shift_x = -zoom_x, SIDE_PX - shift_x

@@ -37,7 +37,8 @@ class Descriptor(nn.Module):
     def forward(self, crops: Tensor) -> Tensor:
         stages = self.backbone(self.normalise(crops))
         middle, last = (stage.permute(0, 3, 1, 2) for stage in stages) if self._channels_last else stages
-        bands = [band.mean((2, 3)) for band in middle.tensor_split(_BANDS, 2)]
+        step = middle.shape[2] / _BANDS
+        bands = [middle[:, :, math.floor(i * step) : math.ceil((i + 1) * step)].mean((2, 3)) for i in range(_BANDS)]
         return torch.cat([*bands, last.mean((2, 3))], 1)
 
 

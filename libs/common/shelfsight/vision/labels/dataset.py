@@ -1,6 +1,7 @@
 """Reads a labelled dataset in whichever formats it holds."""
 
 import json
+import os
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -35,6 +36,7 @@ def read_labels(dataset: Path, on_error: OnError = raise_error) -> list[Labelled
     """`dataset` is a folder, or one label file that lies above or beside its photos."""
     if not dataset.exists():
         raise InputError(dataset, "no such file or folder")
+    dataset = Path(os.path.abspath(dataset))
     root = dataset if dataset.is_dir() else dataset.parent
     if root.name.lower() in ("annotations", "labels"):
         root = root.parent

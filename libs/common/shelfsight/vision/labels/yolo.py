@@ -51,7 +51,6 @@ def _in_labels_folder(stem: Path, root: Path) -> Path:
 def _find_names(folder: Path, root: Path) -> Path:
     """The nearest list, looking up to one level above the dataset, as a split's names lie beside the split."""
     levels = len(folder.relative_to(root).parts) + 1
-    folder = folder.absolute()
     for parent in [folder, *folder.parents][: levels + 1]:
         configs = sorted(path for path in parent.glob("[!.]*") if path.suffix.lower() in YAML_SUFFIXES)
         configs.sort(key=lambda path: path.stem not in ("data", "dataset"))

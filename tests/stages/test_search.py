@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+
+from shelfsight.adapters.exact_index import ExactIndex
+from shelfsight.search.naming import name_crops
+from shelfsight.search.rescoring import Rescoring
+
+AXES = np.eye(32, dtype=np.float32)
+
+
+def unit(vectors):
+    return (vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)).astype(np.float32)
+
+
+def name(product_ids, vectors, queries):
+    index = ExactIndex()
+    index.add("acme", product_ids, vectors)
+    return name_crops(queries, index, "acme", Rescoring.fit(product_ids, vectors))
+
+
+def test_whitening_sees_through_differences_that_every_product_shares():
+    rng = np.random.default_rng(0)
+
+    def crops(products):
+        lighting = rng.normal(0, 0.15, (len(products), 12)) @ AXES[20:]
+        return unit(AXES[19] + 0.12 * AXES[products] + lighting)
+
+    labelled, asked = np.repeat(np.arange(10), 20), np.repeat(np.arange(10), 10)
+    gallery, queries = crops(labelled), crops(asked)
+
+    namings = name(list(map(str, labelled)), gallery, queries)
+
+    assert np.mean(labelled[(queries @ gallery.T).argmax(1)] == asked) < 0.5
+    assert np.mean([int(naming.candidates[0].product_id) for naming in namings] == asked) > 0.9
+
+
+def test_with_one_label_each_scores_are_plain_cosines():
+    (naming,) = name(["tea", "jam"], AXES[:2], unit(4 * AXES[:1] + 3 * AXES[1]))
+
+    assert [(one.product_id, one.score) for one in naming.candidates] == [("tea", 0.8), ("jam", 0.6)]
+    assert naming.product_id == "tea"
+
+
+def test_a_side_view_is_not_averaged_into_the_front():
+    gallery = np.vstack([AXES[[0] * 9], AXES[1], unit(AXES[1] + AXES[2])])
+
+    (naming,) = name(["tea"] * 10 + ["jam"], gallery, AXES[1:2])
+
+    assert naming.product_id == "tea"
+
+
+@pytest.mark.parametrize("copies", [1, 100])
+def test_a_lone_product_is_named_and_a_stranger_is_not(copies):
+    own, stranger = name(["tea"] * copies, AXES[[0] * copies], unit(AXES[[0, 1]] + 0.3 * AXES[5]))
+
+    assert own.product_id == "tea"
+    assert stranger.product_id is None
+    assert stranger.candidates[0].product_id == "tea"
+
+
+def test_a_tie_is_unknown():
+    (naming,) = name(["small", "large"], AXES[[0, 0]], AXES[:1])
+
+    assert naming.product_id is None
