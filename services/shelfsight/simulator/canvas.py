@@ -51,8 +51,13 @@ class Canvas:
     def confine(self, top: float = 0, bottom: float = np.inf) -> None:
         self.band = round(min(max(top, 0), self.height)), round(min(max(bottom, 0), self.height))
 
-    def paste(self, rgba: Array, left: float, top: float, *, tracked: bool = False, shadow: float = 0) -> int:
-        """Lay float RGBA over the picture. Returns its new owner id if `tracked`, else NOBODY."""
+    def paste(
+        self, rgba: Array, left: float, top: float, *, tracked: bool = False, shadow: float = 0, owned_from: int = 0
+    ) -> int:
+        """Lay float RGBA over the picture. Returns its new owner id if `tracked`, else NOBODY.
+
+        Its rows above `owned_from` are painted, but belong to nobody.
+        """
         left, top = round(left), round(top)
         rows = slice(max(top, self.band[0]), min(top + rgba.shape[0], self.band[1]))
         columns = slice(max(left, 0), min(left + rgba.shape[1], self.width))
@@ -67,8 +72,11 @@ class Canvas:
         owner = NOBODY
         if tracked:
             owner = len(self.footprints) + 1
-            self.footprints[owner] = Footprint(rows, columns, int(np.count_nonzero(rgba[..., 3] > 0.3)))
-        self.owners[rows, columns][alpha > (0.3 if tracked else 0.8)] = owner
+            self.footprints[owner] = Footprint(rows, columns, int(np.count_nonzero(rgba[owned_from:, :, 3] > 0.3)))
+        solid, owners = alpha > (0.3 if tracked else 0.8), self.owners[rows, columns]
+        owners[solid] = owner
+        unowned = slice(max(0, top + owned_from - rows.start))
+        owners[unowned][solid[unowned]] = NOBODY
         return owner
 
     def hang(self, picture: Pixels, left: float, top: float, *, opacity: float = 1, tilt_degrees: float = 0) -> None:

@@ -53,8 +53,8 @@ def shop_backdrop(width: int, height: int, rng: Random, materials: Materials) ->
     if rng.random() < 0.4:
         pitch, grout = rng.randint(14, 90), paint.muted(rng)
         wall[::pitch] = wall[:, ::pitch] = grout
-    if rng.random() < 0.3:
-        paint.stencil(wall, (0, 0, 1, 1), np.full((1, 1), rng.randint(40, 140), np.uint8), materials.picture(rng))
+    if rng.random() < 0.5:
+        paint.stencil(wall, (0, 0, 1, 1), np.full((1, 1), rng.randint(40, 220), np.uint8), materials.picture(rng))
     style, level, card = rng.getrandbits(32), rng.choice((0.02, 0.1, 0.85)), rng.uniform(0.05, 0.14)
     for _ in range(rng.choice((0, 0, 3, 6))):
         left = rng.random()

@@ -95,6 +95,10 @@ def _fill_row(
     families: Sequence[Sequence[Product]], left: float, right: float, target: float, stocking: Stocking, rng: Random
 ) -> list[Lane]:
     lanes: list[Lane] = []
+    if rng.random() < stocking.sold_out * 2:
+        missing = rng.choice(families)[0]
+        lanes.append(Lane(missing, left, missing.shape.width * rng.uniform(1, 2), ()))
+        left += lanes[0].width
     while True:
         family = rng.choice(families)
         for product in rng.sample(list(family), rng.randint(1, len(family))):

@@ -60,7 +60,9 @@ class _Sketch:
                 cloth[:, np.arange(width) % pitch < pitch / 3] = thread
         folds = np.abs(paint.smooth_noise(rng, width, height, rng.randint(8, 30), rng.randint(8, 24)))
         weave = cv2.resize(materials.picture(rng)[..., 1], (width, height), interpolation=cv2.INTER_CUBIC) / 128 - 1
-        shade = 1.1 - rng.uniform(0.05, 0.3) * np.minimum(folds, 2) + rng.uniform(0, 0.5) * weave
+        creases = np.abs(paint.smooth_noise(rng, width, height, rng.randint(12, 60), rng.randint(12, 40))) < 0.12
+        shade = 1.1 - rng.uniform(0, 0.25) * np.minimum(folds, 2) + rng.uniform(0, 0.6) * weave
+        shade -= rng.uniform(0, 0.3) * creases
         return np.asarray(cloth * np.maximum(shade, 0.1)[..., None])
 
 
@@ -74,10 +76,15 @@ def _person(rng: Random, materials: Materials) -> Array:
     for side in (-1, 1):
         stride = rng.gauss(0, 7)
         leg = [(65 + side * build / 2, 90.0), (65 + side * 8 + stride, 130), (65 + side * 9 + stride, 170)]
-        sketch.part(leg, rng.uniform(13, 18), trousers)
+        sketch.part(leg, rng.uniform(10, 17), trousers)
+        sketch.part([leg[-1], (leg[-1][0] + rng.uniform(-9, 9), 171)], 8, rng.choice((paint.BLACK, paint.WHITE)))
     sketch.part([(neck, 20), (neck, 34)], 10, skin)
     torso = [(neck - build, 40), (neck, 36), (neck + build, 40), (65 + build * 0.8, hem), (65 - build * 0.8, hem)]
     sketch.part(torso, 14, top, solid=True)
+    if rng.random() < 0.4:
+        sketch.part([(neck, 36), (65, hem)], rng.choice((1, 1, 9)), sketch.cloth(materials))
+    if rng.random() < 0.5:
+        sketch.part([(neck - 7, 31), (neck, 34), (neck + 7, 31)], rng.uniform(4, 9), top * rng.uniform(0.6, 1.2))
     for side in (-1, 1):
         shoulder = (neck + side * (build + 3), 41.0)
         elbow = (shoulder[0] + side * rng.uniform(0, 16), rng.uniform(50, 70))
@@ -91,6 +98,10 @@ def _person(rng: Random, materials: Materials) -> Array:
         sketch.part([(neck + gaze, 15), (neck + gaze, 20)], 14, skin)
         for side in (-1, 1):
             sketch.part([(neck + gaze + side * 2, 16), (neck + gaze + side * 4, 16)], 1.2, hair)
+    if rng.random() < 0.15:
+        hat = paint.any_colour(rng)
+        sketch.part([(neck - 3, 8), (neck + 3, 8)], 14, hat)
+        sketch.part([(neck - 12 + gaze, 13), (neck + 12 + gaze, 12)], 3, hat)
     if rng.random() < 0.25:
         left = neck + rng.uniform(-22, 4)
         sketch.part([(left, 55), (left + 18, 55), (left + 18, 85), (left, 85)], 8, sketch.cloth(materials), solid=True)
@@ -150,6 +161,6 @@ def draw_obstruction(kind: str, px_per_cm: float, rng: Random, materials: Materi
     left, top, width, height = cv2.boundingRect((figure[..., 3] > 0).astype(np.uint8))
     zoom = px_per_cm / _SKETCH_PX_PER_CM
     figure = cv2.resize(figure[top : top + height, left : left + width], None, fx=zoom, fy=zoom)
-    figure = cv2.GaussianBlur(figure, (0, 0), rng.uniform(0.3, 1))
+    figure = cv2.GaussianBlur(figure, (0, 0), rng.uniform(0.2, 0.8))
     figure[..., :3] = figure[..., :3] / np.maximum(figure[..., 3:], 1e-3)
     return figure

@@ -36,10 +36,14 @@ class Lamp:
 
 @dataclass(frozen=True)
 class Sprite:
-    """Float RGBA with alpha from 0 to 1. `foot` is the pixel under the middle of the base."""
+    """Float RGBA with alpha from 0 to 1. `foot` is the pixel under the middle of the base.
+
+    `brim` is the pixel row where the front gives way to the top face.
+    """
 
     pixels: Array
     foot: tuple[float, float]
+    brim: float
 
 
 def draw_pack(product: Product, px_per_cm: float, pose: Pose, lamp: Lamp, rng: Random) -> Sprite:
@@ -99,7 +103,7 @@ def draw_pack(product: Product, px_per_cm: float, pose: Pose, lamp: Lamp, rng: R
         rim = np.stack([x * girth[0], -z * pose.sight_y * girth[0] * thickness[0] - tall / 2], 1)
         rim = rim @ np.array([[cos, sin], [-sin, cos]]) + (foot_x - 0.5, top + tall / 2 - 0.5)
         _draw_top(pixels, rim, product.top * np.float32(rng.uniform(0.7, 1.15)))
-    return Sprite(pixels, (foot_x, top + tall))
+    return Sprite(pixels, (foot_x, top + tall), top + 0.7 * pose.sight_y * float(z.max()) if pose.sight_y > 0 else 0)
 
 
 def _draw_top(pixels: Array, rim: Array, face: Array) -> None:

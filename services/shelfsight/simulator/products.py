@@ -92,6 +92,10 @@ def _make(shape: Shape, variant: Variant, design_seed: int, materials: Materials
 def _draw_lid(skin: Pixels, shape: Shape, colour: Colour, rng: Random) -> None:
     paint.fill(skin, (0, 0, 1, shape.lid), colour)
     paint.fill(skin, (0, shape.lid, 1, shape.lid + 0.015), paint.shaded(colour, rng.uniform(0.5, 1)))
+    if shape.stacks:
+        under_rim = paint.window(skin, (0, shape.lid, 1, 1))
+        shade = 1 - rng.uniform(0, 0.5) * np.linspace(-1, 0.8, len(under_rim)) ** 4
+        under_rim[...] = under_rim * shade[:, None, None]
     if shape.kind == "carton":
         paint.fill(skin, (0, 0, 1, 0.05), rng.choice((paint.WHITE, colour)))
         paint.fill(skin, (PANEL_EDGES[1], 0.05, PANEL_EDGES[2], shape.lid), paint.shaded(colour, 0.5))

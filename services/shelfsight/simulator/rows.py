@@ -25,6 +25,7 @@ class _Placed:
     at_front: bool
     sprite: Sprite
     drawn_at: float
+    under_another: bool = False
 
     @property
     def face(self) -> float:
@@ -56,7 +57,10 @@ def draw_products(
         lit = cv2.multiply(cv2.resize(pack.sprite.pixels, None, fx=zoom, fy=zoom), np.array([gain, gain, gain, 1]))
         x, y = eye.project(pack.x, pack.y, pack.z)
         left, top = x - pack.sprite.foot[0] * zoom, y - pack.sprite.foot[1] * zoom
-        owners[canvas.paste(lit, left, top, tracked=True, shadow=shadow)] = pack.product.product_id, pack.at_front
+        # In a pile, a lid shows around the pack above it. Counting it would make each box two packs tall.
+        owned_from = round(pack.sprite.brim * zoom) if pack.under_another else 0
+        owner = canvas.paste(lit, left, top, tracked=True, shadow=shadow, owned_from=owned_from)
+        owners[owner] = pack.product.product_id, pack.at_front
 
     band = canvas.pixels[slice(*canvas.band)]
     overhang = gloom * rng.uniform(0.1, 0.8)
@@ -78,7 +82,8 @@ def _place(lane: Lane, eye: Eye, row: Row, lamp: Lamp, rng: Random) -> Iterator[
         z = first + place * shape.depth * 1.03
         for level in range(count if place == 0 or z < SHELF_DEPTH_CM else 0):
             slip = rng.gauss(0, 0.025 * shape.width) if level or place else 0
-            yield _Placed(lane.product, x + slip, floor - level * shape.height * 0.99, z, place == 0, sprite, first)
+            y, under_another = floor - level * shape.height * 0.99, level < count - 1 or bool(lane.cap and not place)
+            yield _Placed(lane.product, x + slip, y, z, place == 0, sprite, first, under_another)
     if lane.cap:
         y, z = floor - shape.height, lane.setback + lane.cap.shape.depth / 2 + rng.uniform(-0.3, 0.6)
         yield _Placed(lane.cap, x + rng.gauss(0, 0.02 * shape.width), y, z, True, sprite_of(lane.cap, y, z), z)

@@ -17,7 +17,7 @@ from shelfsight.simulator.truth import RenderedShelf
 _COMMON_KINDS = {"tub": 5, "box": 3, "flat box": 3, "bottle": 3, "bag": 3, "cup": 2, "carton": 2, "wrapper": 2}
 _FAMILIES_PER_KIND = 60
 # A bare wall must not be learnt as empty shelf.
-_NO_SHELF_SHARE = 0.03
+_NO_SHELF_SHARE = 0.04
 
 
 class ShelfVariety:
@@ -40,9 +40,9 @@ class ShelfVariety:
         across, down = width * typical_cm / typical_px, height * typical_cm / typical_px
 
         def edge(chance: float) -> float:
-            return rng.uniform(0.03, 0.28) if rng.random() < chance else rng.uniform(-0.2, -0.05)
+            return rng.uniform(0.1, 0.53) ** 2 if rng.random() < chance else rng.uniform(-0.2, -0.05)
 
-        bounds = (across * edge(0.2), down * edge(0.25), across * (1 - edge(0.2)), down * (1 - 1.4 * edge(0.15)))
+        bounds = (across * edge(0.3), down * edge(0.25), across * (1 - edge(0.3)), down * (1 - 1.4 * edge(0.15)))
         if rng.random() < _NO_SHELF_SHARE:
             bounds = (-across, down * 1.5, across * 2, down * 1.6)
         layout = lay_out(families, across, down, _random_stocking(rng, typical_cm), rng, bounds)

@@ -13,6 +13,7 @@ from shelfsight.simulator.camera import photograph
 from shelfsight.simulator.canvas import Canvas
 from shelfsight.simulator.packs import Lamp, Pose, draw_pack
 from shelfsight.simulator.products import Product
+from shelfsight.simulator.shapes import Shape
 
 _MARGIN = 0.12
 
@@ -54,6 +55,16 @@ def shelf_view(product: Product, neighbours: Sequence[Product], rng: Random) -> 
         rail, rng.choice((0, 0, rng.uniform(-1, 1) * width)), box[3] - hidden * height, opacity=rng.uniform(0.4, 1)
     )
     return photograph(canvas.pixels, rng, rng.uniform(0.3, 0.95)), box
+
+
+def reshelved(front: Pixels, rng: Random) -> tuple[Pixels, Array]:
+    """A real product's crop printed on a plain pack and shot again, as if from another place."""
+    width = 10 * front.shape[1] / len(front)
+    shape = Shape("box", width, 10, min(width, 10) * rng.uniform(0.2, 0.6), squareness=rng.choice((3, 24)))
+    side = cv2.blur(cv2.resize(front, (front.shape[1] // 2 + 1, len(front))), (15, 5))
+    skin = cv2.cvtColor(np.hstack([front, side, front, side]), cv2.COLOR_RGB2RGBA)
+    product = Product("", shape, skin, side)
+    return shelf_view(product, [product], rng)
 
 
 def _px_per_cm(product: Product, size_px: float) -> float:

@@ -1,5 +1,6 @@
 """Pretrained timm networks, taking pictures as they are stored."""
 
+import logging
 from typing import Any
 
 import timm
@@ -28,6 +29,8 @@ class Normalise(nn.Module):
 def create_backbone(name: str, side_px: int | None = None, *, pretrained: bool, **options: Any) -> Any:
     if not timm.is_model(name):
         raise InputError(name, "not a model that timm knows")
+    # timm warns of the classifier weights that a feature extractor leaves unused.
+    logging.getLogger("timm").setLevel(logging.ERROR)
     try:
         if side_px and timm.get_pretrained_cfg_value(name, "fixed_input_size"):
             options["img_size"] = side_px

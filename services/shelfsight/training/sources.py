@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
-from PIL import ImageFont
 from rich.console import Console
 from rich.progress import track
 
@@ -17,13 +16,14 @@ from shelfsight.detect.detector import Detections, Detector
 from shelfsight.detect.models import DetectorModel
 from shelfsight.simulator.materials import Materials
 from shelfsight.vision.crops import cut, scaled
+from shelfsight.vision.fonts import checked_font
 from shelfsight.vision.labels.dataset import LabelledPhoto, read_labels
 from shelfsight.vision.photos import find_files, find_photos, read_photo
 
 _ARTWORK_PX = 192
 _VIEW_PX = 150
-_LEAST_CROP_PX = 36
-_CROPS_PER_PHOTO = 80
+_LEAST_CROP_PX = 32
+_CROPS_PER_PHOTO = 160
 _CROP_SCORE = 0.6
 
 _Item = TypeVar("_Item")
@@ -57,12 +57,7 @@ def load_materials(
 ) -> Materials:
     photos = [at_most(photo, _ARTWORK_PX) for photo in read_photos(artwork, "Reading artwork", on_error)]
     faces = [path for folder in fonts for path in find_files(folder) if path.suffix.lower() in (".ttf", ".otf")]
-    for face in faces:
-        try:
-            ImageFont.truetype(face)
-        except OSError as error:
-            raise InputError(face, f"not a font that can be read ({error})") from error
-    return Materials(photos, fronts, faces)
+    return Materials(photos, fronts, list(map(checked_font, faces)))
 
 
 def load_detector(path: Path) -> Detector:

@@ -11,9 +11,9 @@ import cv2
 import numpy as np
 
 from shelfsight.core.arrays import Pixels
-from shelfsight.core.errors import InputError
 from shelfsight.core.recognition import Box, Product, Recognition
 from shelfsight.vision.crops import scaled
+from shelfsight.vision.fonts import checked_font
 
 _Colour: TypeAlias = tuple[int, ...]
 
@@ -37,9 +37,7 @@ def draw_recognition(pixels: Pixels, recognition: Recognition, font_file: Path |
 
     The built-in font has Latin and Cyrillic letters. Names in other scripts need a `font_file`.
     """
-    font = cv2.FontFace("sans")
-    if font_file and not font.set(str(font_file)):
-        raise InputError(font_file, "not a TrueType or OpenType font")
+    font = cv2.FontFace(str(checked_font(font_file)) if font_file else "sans")
     zoom = max(1, _LEAST_SIDE_PX / max(pixels.shape))
     picture = scaled(pixels, zoom)
     line = max(2, round(max(picture.shape) / 800))

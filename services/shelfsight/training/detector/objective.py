@@ -65,5 +65,5 @@ class DetectorObjective(nn.Module):
         return {
             "score": focal.sum() / products,
             "box": 2.5 * (misfit * batch["share"]).sum() / products,
-            "regions": 2 * regions,
+            "regions": 4 * regions,
         }

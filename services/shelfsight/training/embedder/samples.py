@@ -15,9 +15,10 @@ from shelfsight.simulator import paint
 from shelfsight.simulator.camera import photograph
 from shelfsight.simulator.materials import Materials
 from shelfsight.simulator.products import invent_family
-from shelfsight.simulator.views import pack_shot, shelf_view
+from shelfsight.simulator.views import pack_shot, reshelved, shelf_view
 from shelfsight.training.embedder.network import HALF_SIZE
 from shelfsight.training.recolour import recoloured
+from shelfsight.vision.crops import cut
 
 View: TypeAlias = tuple[Pixels, Array]
 """A picture, and the product's box in it."""
@@ -28,6 +29,7 @@ _FAMILIES_KEPT = 4000
 _NAMED_SHARE = 0.17
 _UNNAMED_SHARE = 0.33
 _CROPS_PER_NAME = 3
+_RESHELVED_SHARE = 0.4
 _UNTAUGHT = np.zeros(HALF_SIZE, np.float32)
 
 
@@ -75,7 +77,10 @@ class EmbedderBatches:
                 classes.append(self._real_class(chosen, positions[0], rng, wobble=0.1))
             # One crop from each photo, as two from one shelf are often the same product.
             for positions in rng.sample(self.real.unnamed, photos):
-                classes.append(self._real_class([rng.choice(positions)] * 2, positions[0], rng, wobble=0.07))
+                position = rng.choice(positions)
+                classes.append(self._real_class([position] * 2, positions[0], rng, wobble=0.07))
+                if rng.random() < _RESHELVED_SHARE:
+                    classes[-1].crops[1] = self._cut(reshelved(cut(*self.real.views[position]), rng), rng, 0.03)
             yield {
                 "crops": np.stack([crop for one in classes for crop in one.crops]),
                 "taught": np.stack([vector for one in classes for vector in one.taught]),
