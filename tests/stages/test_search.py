@@ -62,3 +62,13 @@ def test_a_tie_is_unknown():
     (naming,) = name(["small", "large"], AXES[[0, 0]], AXES[:1])
 
     assert naming.product_id is None
+
+
+def test_imagined_looks_teach_a_lone_pack_shot_what_to_ignore():
+    shots = unit(np.stack([AXES[0] + 0.2 * AXES[1], AXES[0] + 0.2 * AXES[2] + 0.3 * AXES[9]]))
+    tinted = unit(shots[:1] + 0.5 * AXES[9])
+    looks = [unit(shot + np.linspace(-0.5, 0.5, 60)[:, None] * AXES[9]) for shot in shots]
+    shortlist = np.array([["tea", "jam"]])
+
+    assert Rescoring.fit(["tea", "jam"], shots).scores(tinted, shortlist).argmax() == 1
+    assert Rescoring.fit(["tea", "jam"], shots, looks).scores(tinted, shortlist).argmax() == 0

@@ -62,10 +62,13 @@ class Recognizer:
         self._threads = min(_MOST_THREADS, os.cpu_count() or 1)
         self._pool = ThreadPoolExecutor(self._threads)
 
-        product_ids, vectors = embed_gallery(self._embedder, _paths(catalog), _paths(labels), self._pool, on_error)
+        gallery = embed_gallery(self._embedder, _paths(catalog), _paths(labels), self._pool, on_error)
         self._index = ExactIndex()
-        self._index.add(_COMPANY, product_ids, vectors)
-        self._rescoring = Rescoring.fit(product_ids, vectors) if product_ids else None
+        self._rescoring = None
+        if gallery.product_ids:
+            vectors = np.concatenate(gallery.vectors)
+            self._index.add(_COMPANY, gallery.product_ids, vectors)
+            self._rescoring = Rescoring.fit(gallery.product_ids, vectors, gallery.looks)
 
     @property
     def product_ids(self) -> list[str]:

@@ -10,6 +10,7 @@ from shelfsight.core.arrays import Array, Vectors
 _HALF_TRUST_REPEATS = 50
 """Raising it guards against whitening by chance differences, and needs more labels before whitening helps."""
 _MOST_TRUST = 0.9
+_IMAGINED_WORTH = 0.4
 _LEAST_SPREAD = 0.05
 _SAME_APPEARANCE = 0.55
 """Raising it keeps a redesign or a side view apart from the front, and averages less noise away."""
@@ -20,7 +21,7 @@ _MOST_APPEARANCES = 8
 class Rescoring:
     """Crops of one product differ by light, angle and what is beside them. Whitening shrinks those directions.
 
-    `trust` runs from 0, with one label for each product, towards 1 with many. At 0, scores are plain cosines.
+    `trust` runs from 0, with no two crops of any product, towards 1 with many. At 0, scores are plain cosines.
     """
 
     trust: float
@@ -29,16 +30,17 @@ class Rescoring:
     appearances: dict[str, Vectors]
 
     @staticmethod
-    def fit(product_ids: Sequence[str], vectors: Vectors) -> "Rescoring":
+    def fit(product_ids: Sequence[str], vectors: Vectors, looks: Sequence[Vectors] = ()) -> "Rescoring":
+        """Each of `looks` is one picture under imagined conditions. They teach the whitening, and name nothing."""
         names, owners, counts = np.unique(product_ids, return_inverse=True, return_counts=True)
         groups = np.split(vectors[np.argsort(owners, kind="stable")], np.cumsum(counts)[:-1])
         means = [appearance_means(group) for group in groups]
 
-        repeats = len(vectors) - len(names)
+        repeats = len(vectors) - len(names) + _IMAGINED_WORTH * sum(len(group) - 1 for group in looks)
         trust = min(_MOST_TRUST, repeats / (repeats + _HALF_TRUST_REPEATS))
         # Divided by one product more than there are, or a lone product would be centred to nothing.
         centre = trust * np.sum([group.mean(0) for group in groups], axis=0) / (len(names) + 1)
-        whitening = _whitening([group for group in groups if len(group) > 1], repeats, trust) if repeats else None
+        whitening = _whitening([group for group in (*groups, *looks) if len(group) > 1], trust) if repeats else None
         projected = _project(np.concatenate(means), centre, whitening)
         appearances = np.split(projected, np.cumsum([len(own) for own in means])[:-1])
         return Rescoring(trust, centre, whitening, dict(zip(names.tolist(), appearances, strict=True)))
@@ -68,9 +70,9 @@ def appearance_means(crops: Vectors) -> Array:
     return np.asarray(means)
 
 
-def _whitening(groups: Sequence[Vectors], repeats: int, trust: float) -> Array:
+def _whitening(groups: Sequence[Vectors], trust: float) -> Array:
     differences = np.concatenate([group - group.mean(0) for group in groups])
-    covariance = differences.T @ differences / repeats
+    covariance = differences.T @ differences / (len(differences) - len(groups))
     # The floor matters when repeats are copies of one file, whose differences are only rounding.
     even = max(float(np.trace(covariance)), _LEAST_SPREAD) / len(covariance)
     spreads, directions = np.linalg.eigh(covariance)

@@ -32,3 +32,12 @@ def cut_crops(pixels: Pixels, boxes: Boxes, width: int, height: int) -> Array:
     for crop, box in zip(crops, boxes, strict=True):
         crop[...] = resized(cut(pixels, box), width, height)
     return crops
+
+
+def loosely_cut(pixels: Pixels, box: Array, side: int, wobble: float, rng: np.random.Generator) -> Pixels:
+    """The box as a detector might have drawn it, from a slightly different angle. `wobble` is a share of its size."""
+    unit = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32)
+    slack = rng.normal(size=4)[[[0, 1], [2, 1], [2, 3], [0, 3]]] + rng.normal(0, 0.5, (4, 2))
+    corners = box[:2] + (unit + slack * wobble) * (box[2:] - box[:2])
+    warp = cv2.getPerspectiveTransform(corners.astype(np.float32), unit * side)
+    return cv2.warpPerspective(pixels, warp, (side, side), borderMode=cv2.BORDER_REPLICATE)

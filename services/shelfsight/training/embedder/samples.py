@@ -6,19 +6,16 @@ from dataclasses import dataclass
 from random import Random
 from typing import TypeAlias
 
-import cv2
 import numpy as np
 
 from shelfsight.core.arrays import Array, Pixels, Vectors
-from shelfsight.core.geometry import sizes
-from shelfsight.simulator import paint
 from shelfsight.simulator.camera import photograph
 from shelfsight.simulator.materials import Materials
 from shelfsight.simulator.products import invent_family
 from shelfsight.simulator.views import pack_shot, reshelved, shelf_view
 from shelfsight.training.embedder.network import HALF_SIZE
 from shelfsight.training.recolour import recoloured
-from shelfsight.vision.crops import cut
+from shelfsight.vision.crops import cut, loosely_cut
 
 View: TypeAlias = tuple[Pixels, Array]
 """A picture, and the product's box in it."""
@@ -109,11 +106,5 @@ class EmbedderBatches:
         return _Class(crops, list(self.taught[positions]), origin)
 
     def _cut(self, view: View, rng: Random, wobble: float) -> Pixels:
-        """The box as a detector might have drawn it, from a slightly different angle."""
-        pixels, box = view
-        unit = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32)
-        slack = paint.noise(rng, 4)[[[0, 1], [2, 1], [2, 3], [0, 3]]] + paint.noise(rng, 4, 2) * 0.5
-        corners = box[:2] + (unit + slack * wobble * rng.uniform(0.3, 1.3)) * sizes(box)
-        warp = cv2.getPerspectiveTransform(corners.astype(np.float32), unit * self.side_px)
-        crop = cv2.warpPerspective(pixels, warp, (self.side_px,) * 2, borderMode=cv2.BORDER_REPLICATE)
-        return recoloured(crop, rng)
+        corners = np.random.default_rng(rng.getrandbits(32))
+        return recoloured(loosely_cut(*view, self.side_px, wobble * rng.uniform(0.3, 1.3), corners), rng)
