@@ -55,7 +55,7 @@ CVAT = """<annotations><image name="day1/a.jpg" width="200" height="100">
 <polygon label="Чай &amp; Co" points="150,50;200,60;170,100"/></image></annotations>"""
 VOC = """<annotation><filename>before-renaming.jpg</filename><size><width>0</width><height>0</height></size>
 <object><name>0044</name><bndbox><xmin>21</xmin><ymin>11</ymin><xmax>60</xmax><ymax>50</ymax></bndbox></object>
-<object><name> Чай &amp; Co </name><bndbox><xmin>151</xmin><ymin>51</ymin><xmax>200</xmax><ymax>100</ymax></bndbox>
+<object><name> Чай&#160;&amp; Co </name><bndbox><xmin>151</xmin><ymin>51</ymin><xmax>200</xmax><ymax>100</ymax></bndbox>
 </object></annotation>"""
 
 DATASETS = {
@@ -154,9 +154,9 @@ def test_boxes_drawn_on_a_rotated_photos_stored_pixels(tmp_path, orientation, st
         ({"a.txt": "0 nan .1 .1 .1", "data.yaml": YOLO_NAMES}, "line 1: coordinates must be shares"),
         ({"a.txt": YOLO_LINES, "classes.txt": "a\n\nb"}, "empty line"),
         ({"a.txt": YOLO_LINES, "classes.txt": "4.6E+12\nb"}, "spreadsheet"),
-        ({"a.txt": YOLO_LINES, "data.yaml": "names: [a"}, r"data\.yaml: "),
+        ({"a.txt": YOLO_LINES, "data.yaml": "names: [a"}, r"data\.yaml: not valid YAML"),
         ({"labels/gone.txt": YOLO_LINES, "data.yaml": YOLO_NAMES}, r"gone\.txt: there is no photo"),
-        ({"c.json": '{"images": ['}, r"c\.json: Expecting"),
+        ({"c.json": '{"images": ['}, r"c\.json: not valid JSON"),
         ({"c.json": coco(file_name="gone.jpg")}, r"'gone\.jpg' is not in"),
         ({"c.json": coco(file_name="b.jpg"), "x/b.jpg": None, "y/b.jpg": None}, "fits several photos"),
         ({"c.json": coco(width=640, height=640)}, "labelled at 640x640"),

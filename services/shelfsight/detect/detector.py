@@ -13,6 +13,7 @@ from shelfsight.detect.suppression import suppress
 
 DEFAULT_MIN_SCORE = 0.45
 """Raising it drops false boxes on signs and on packs behind, and loses dim or half-hidden products."""
+_SURVEY_DISCOUNT = 0.9
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,10 @@ class Detector:
     def detect(self, pixels: Pixels, min_score: float = DEFAULT_MIN_SCORE) -> Detections:
         survey, closest = scan_photo(self._products, pixels)
         boxes, scores = closest.boxes, closest.scores
-        if closest is not survey:
-            boxes, scores = suppress(np.vstack([boxes, survey.boxes]), np.concatenate([scores, survey.scores * 0.9]))
+        if closest.scale > survey.scale:  # The odd large pack may show whole only in the survey.
+            boxes, scores = suppress(
+                np.vstack([boxes, survey.boxes]), np.concatenate([scores, survey.scores * _SURVEY_DISCOUNT])
+            )
         if self._regions is not self._products:
             survey, closest = scan_photo(self._regions, pixels)
         height, width = pixels.shape[:2]

@@ -19,7 +19,8 @@ _IDEAL_PRODUCT_PX = 58
 _CLOSE_ENOUGH = 1.25
 _MOST_ZOOM = 2
 _MOST_SCANNED_PX = 5120
-_LEAST_SCANNED_PX = 224
+_LEAST_SCANNED_PX = 160
+_CLOSE_UP_PRODUCTS = 8
 _MOST_RESCANS = 3
 _TILE_OVERLAP_SHARE = 0.2
 
@@ -37,6 +38,10 @@ class Scan:
     def sure_boxes(self) -> Boxes:
         return self.boxes[self.scores >= SURE_SCORE]
 
+    @property
+    def best_score(self) -> float:
+        return float(self.scores.max(initial=0))
+
 
 def scan_photo(model: DetectorModel, pixels: Pixels) -> tuple[Scan, Scan]:
     """A survey of the whole photo, and the scan that shows its products best. They may be the same one."""
@@ -51,11 +56,17 @@ def scan_photo(model: DetectorModel, pixels: Pixels) -> tuple[Scan, Scan]:
         elif latest is survey:
             wanted = min(1, survey.scale * 2.5)  # The products may be too small to have shown at all.
         else:
-            return survey, survey
+            latest = survey
+            break
         wanted = min(most, max(wanted, _LEAST_SCANNED_PX / longest))
         if 1 / _CLOSE_ENOUGH < wanted / latest.scale < _CLOSE_ENOUGH:
             break
         latest = _scan(model, pixels, wanted)
+    if len(survey.sure_boxes) < _CLOSE_UP_PRODUCTS:
+        # A pack that fills the photo is seen in pieces, and their size does not give that away.
+        distant = _scan(model, pixels, min(most, _LEAST_SCANNED_PX / longest))
+        if distant.best_score >= max(SURE_SCORE, survey.best_score, latest.best_score):
+            return survey, distant
     return survey, latest
 
 

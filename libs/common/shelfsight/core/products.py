@@ -9,7 +9,7 @@ _SPREADSHEET_NUMBER = re.compile(r"[0-9]([.,][0-9]+)?[eE]\+[0-9]+")
 
 def clean_product_id(text: str) -> str:
     """Raises ValueError, with the cause, for text that cannot be an id."""
-    product_id = unicodedata.normalize("NFC", text).strip()
+    product_id = " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
     if not product_id:
         raise ValueError("a product has no name")
     if _SPREADSHEET_NUMBER.fullmatch(product_id):

@@ -32,16 +32,15 @@ class _UndecodableError(InputError):
 def find_files(folder: Path, on_error: OnError = raise_error) -> list[Path]:
     """Every file under a folder in name order, without hidden files and what operating systems leave behind."""
     found: list[Path] = []
-    seen: set[Path] = set()
 
     def unreadable(error: OSError) -> None:
         on_error(InputError(error.filename, str(error.strerror).lower()))
 
     for parent, folders, names in os.walk(folder, onerror=unreadable, followlinks=True):
-        if (real := Path(parent).resolve()) in seen:
+        here = Path(parent)
+        if here.is_symlink() and here != folder and here.resolve() in map(Path.resolve, here.parents):
             folders.clear()
             continue
-        seen.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in _SYSTEM_FOLDERS)
         found += [Path(parent, name) for name in names if not name.startswith(".")]
     return sorted(found)

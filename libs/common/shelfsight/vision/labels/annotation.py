@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from json import JSONDecodeError
 from pathlib import Path
 from typing import TypeAlias
 from xml.etree.ElementTree import ParseError
@@ -47,8 +48,10 @@ def reporting_faults(source: Path, place: str, on_error: OnError) -> Iterator[No
         on_error(InputError(source, f"{prefix}{error} is missing"))
     except OSError as error:
         on_error(InputError(source, str(error.strerror).lower()))
-    except (ValueError, LookupError, ParseError, yaml.YAMLError) as error:
-        on_error(InputError(source, prefix + " ".join(str(error).split())))
+    except (JSONDecodeError, ParseError, yaml.YAMLError) as error:
+        on_error(InputError(source, f"not valid {source.suffix[1:].upper()} ({' '.join(str(error).split())})"))
+    except (ValueError, LookupError) as error:
+        on_error(InputError(source, f"{prefix}{error}"))
     except (TypeError, AttributeError, RecursionError, OverflowError) as error:
         on_error(InputError(source, f"{prefix}not laid out as this format requires ({error})"))
 

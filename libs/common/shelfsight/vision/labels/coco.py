@@ -13,7 +13,10 @@ def is_coco(document: Any) -> bool:
 
 
 def read_coco(source: Path, document: Any, on_error: OnError) -> list[Annotation]:
-    names = {str(category["id"]): str(category["name"]) for category in document["categories"]}
+    names = {
+        str(category["id"]): "" if category["name"] is None else str(category["name"])
+        for category in document["categories"]
+    }
     entries = defaultdict(list)
     for entry in document["annotations"]:
         # A crowd box covers many products, so it is an example of none.
