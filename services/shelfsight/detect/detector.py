@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from shelfsight.core.arrays import Array, Boxes, Pixels
-from shelfsight.core.geometry import clipped
+from shelfsight.core.geometry import areas, clipped
 from shelfsight.detect.models import DetectorModel
 from shelfsight.detect.regions import find_gaps, find_obstructions
 from shelfsight.detect.scan import scan_photo
@@ -13,7 +13,8 @@ from shelfsight.detect.suppression import suppress
 
 DEFAULT_MIN_SCORE = 0.45
 """Raising it drops false boxes on signs and on packs behind, and loses dim or half-hidden products."""
-_SURVEY_DISCOUNT = 0.9
+_TOO_LARGE_PX = 170
+"""A pack this large in a close scan may be cut by a tile or seen in pieces, so the survey's box for it counts too."""
 
 
 @dataclass(frozen=True)
@@ -34,10 +35,9 @@ class Detector:
     def detect(self, pixels: Pixels, min_score: float = DEFAULT_MIN_SCORE) -> Detections:
         survey, closest = scan_photo(self._products, pixels)
         boxes, scores = closest.boxes, closest.scores
-        if closest.scale > survey.scale:  # The odd large pack may show whole only in the survey.
-            boxes, scores = suppress(
-                np.vstack([boxes, survey.boxes]), np.concatenate([scores, survey.scores * _SURVEY_DISCOUNT])
-            )
+        if closest.scale > survey.scale:
+            large = np.sqrt(areas(survey.boxes)) * closest.scale > _TOO_LARGE_PX
+            boxes, scores = suppress(np.vstack([boxes, survey.boxes[large]]), np.append(scores, survey.scores[large]))
         if self._regions is not self._products:
             survey, closest = scan_photo(self._regions, pixels)
         height, width = pixels.shape[:2]
@@ -46,5 +46,5 @@ class Detector:
             clipped(boxes[shown], width, height),
             scores[shown],
             clipped(find_gaps(closest, pixels), width, height),
-            clipped(find_obstructions(survey), width, height),
+            clipped(find_obstructions(survey, pixels), width, height),
         )

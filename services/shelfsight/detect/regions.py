@@ -27,20 +27,21 @@ def find_gaps(scan: Scan, pixels: Pixels) -> Boxes:
     room = np.median(sizes(products), axis=0) * _LEAST_GAP_SHARE if len(products) else 3 * CELL_PX / scan.scale
     covered = intersections(boxes, products).sum(1) / areas(boxes)
     roomy = boxes[(sizes(boxes) >= room).all(1) & (covered < _MOST_COVERED_SHARE)]
-    return as_boxes([box for box in roomy if _shows_a_shelf(pixels, box)])
+    return _with_edges(roomy, pixels)
 
 
-def _shows_a_shelf(pixels: Pixels, box: Array) -> bool:
-    """A dark or blown-out photo is featureless too. A real gap has an edge of shelf or a pack beside it."""
-    surroundings = resized(cut(pixels, grown(box, 0.3)), 32, 32).mean(2)
-    return bool(np.ptp(np.percentile(surroundings, (3, 97))) >= _LEAST_CONTRAST)
-
-
-def find_obstructions(scan: Scan) -> Boxes:
+def find_obstructions(scan: Scan, pixels: Pixels) -> Boxes:
     assert scan.regions is not None
     obstruction = scan.regions[1]
     boxes = _blobs(obstruction, _OBSTRUCTION_PROBABILITY)
-    return as_boxes(boxes[areas(boxes) >= _LEAST_OBSTRUCTION_SHARE * obstruction.size] * (CELL_PX / scan.scale))
+    large = boxes[areas(boxes) >= _LEAST_OBSTRUCTION_SHARE * obstruction.size]
+    return _with_edges(large * (CELL_PX / scan.scale), pixels)
+
+
+def _with_edges(boxes: Boxes, pixels: Pixels) -> Boxes:
+    """A dark or blown-out photo is featureless, like a gap. A real gap has a shelf's edge or a pack beside it."""
+    surroundings = (resized(cut(pixels, box), 32, 32).mean(2) for box in grown(boxes, 0.3))
+    return as_boxes(boxes[[np.ptp(np.percentile(grey, (3, 97))) >= _LEAST_CONTRAST for grey in surroundings]])
 
 
 def _blobs(probability: Array, least_mean: float) -> Boxes:

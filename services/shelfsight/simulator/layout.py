@@ -105,7 +105,7 @@ def _fill_row(
             for lane in _run_of(product, target, stocking, rng):
                 if lanes and left + lane.width > right:
                     spare = right - left
-                    return [*lanes, Lane(product, left, spare, ())] if spare > lane.width * 0.7 else lanes
+                    return [*lanes, Lane(product, left, spare, ())] if spare > lanes[-1].width * 0.7 else lanes
                 lanes.append(replace(lane, left=left + lane.left))
                 left += lane.width
             left += rng.uniform(0, 0.25) * stocking.mess * product.shape.width
