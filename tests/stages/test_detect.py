@@ -10,13 +10,14 @@ from shelfsight.app.recognizer import Recognizer
 from shelfsight.core.errors import InputError
 from shelfsight.core.geometry import as_boxes, ious
 from shelfsight.detect.models import DetectorModel
+from shelfsight.detect.runs import weigh_by_neighbours
 from shelfsight.detect.scan import tile_spans
 from shelfsight.detect.suppression import suppress
 from shelfsight.simulator.showcase import render_showcase
 
 YOLO_LAYOUTS = {
     "v8": np.array([[100, 200, 40, 80, 0.1, 0.9], *[[9, 9, 5, 5, 0.01, 0.01]] * 20]).T,
-    "v5": np.array([[100, 200, 40, 80, 1.0, 0.9], *[[9, 9, 5, 5, 0.01, 0.99]] * 20]),
+    "v5": np.array([[100, 200, 40, 80, 0.9, 1], *[[9, 9, 5, 5, 0.01, 1]] * 20]),
     "with suppression built in": np.array([[80, 160, 120, 240, 0.9, 2], *[[0] * 6] * 20]),
 }
 
@@ -33,6 +34,14 @@ def test_suppression_merges_repeats_and_keeps_neighbours():
 
     assert kept.round().tolist() == [[1, 0, 11, 20], [11, 0, 21, 20], [14, 4, 18, 8]]
     assert scores.tolist() == [0.9, 0.8, 0.3]
+
+
+def test_a_faint_box_gains_in_a_run_and_loses_alone():
+    boxes = as_boxes([[0, 0, 10, 20], [10, 1, 20, 21], [50, 0, 60, 20], [60, 0, 70, 8]])
+
+    scores = weigh_by_neighbours(boxes, np.array([0.9, 0.3, 0.5, 1]))
+
+    assert scores == pytest.approx([0.9, 0.42, 0.4, 1])
 
 
 @pytest.mark.parametrize("length", [1, 640, 641, 1151, 1153, 5000])

@@ -9,7 +9,7 @@ from shelfsight.app.problems import reporting, tell
 from shelfsight.app.recognize_command import recognize
 from shelfsight.core.errors import InputError
 
-_SEED = 3
+_SEED = 7
 _MARKER = ".shelfsight-demo"
 
 

@@ -19,7 +19,7 @@ from shelfsight.core.models import SHIPPED_DETECTOR, SHIPPED_EMBEDDER
 from shelfsight.core.recognition import Box, Product, Recognition
 from shelfsight.detect.detector import DEFAULT_MIN_SCORE, Detections, Detector
 from shelfsight.detect.models import DetectorModel
-from shelfsight.embed.embedder import Embedder
+from shelfsight.embed.embedder import Embedder, fronts_of
 from shelfsight.search.naming import Naming, name_crops
 from shelfsight.search.rescoring import Rescoring
 from shelfsight.vision.catalog import without_margins
@@ -95,7 +95,7 @@ class Recognizer:
             namings = self._name(trimmed, whole_box(trimmed))
         else:
             found = self._detector.detect(pixels, min_score)
-            namings = self._name(pixels, found.boxes)
+            namings = self._name(pixels, fronts_of(found.boxes))
         boxes, scores = _rounded(found.boxes), found.scores.tolist()
         products = tuple(
             Product(boxes[i], round(scores[i], 4), namings[i].product_id, namings[i].confidence, namings[i].candidates)

@@ -8,10 +8,11 @@ from shelfsight.core.arrays import Array, Boxes, Pixels
 from shelfsight.core.geometry import areas, clipped
 from shelfsight.detect.models import DetectorModel
 from shelfsight.detect.regions import find_gaps, find_obstructions
+from shelfsight.detect.runs import weigh_by_neighbours
 from shelfsight.detect.scan import scan_photo
 from shelfsight.detect.suppression import suppress
 
-DEFAULT_MIN_SCORE = 0.45
+DEFAULT_MIN_SCORE = 0.35
 """Raising it drops false boxes on signs and on packs behind, and loses dim or half-hidden products."""
 _TOO_LARGE_PX = 170
 """A pack this large in a close scan may be cut by a tile or seen in pieces, so the survey's box for it counts too."""
@@ -41,7 +42,8 @@ class Detector:
         if self._regions is not self._products:
             survey, closest = scan_photo(self._regions, pixels)
         height, width = pixels.shape[:2]
-        shown = scores >= min_score
+        scores = weigh_by_neighbours(boxes, scores)
+        shown = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores >= min_score)]
         return Detections(
             clipped(boxes[shown], width, height),
             scores[shown],

@@ -54,7 +54,7 @@ class DetectorModel:
 
     def _read_yolo(self, table: Array) -> Proposals:
         """Every class counts as a product. The three layouts in use are told apart by shape and content."""
-        if table.shape[1] == 6 and np.array_equal(table[:, 5], table[:, 5].round()):  # Corners, score, class.
+        if table.shape[1] == 6 and _holds_corners(table):  # Suppression built in: corners, score and class.
             return Proposals(table[:, :4], table[:, 4])
         if 5 <= table.shape[0] < table.shape[1]:  # v8 and later: centre, size and class scores, down a column.
             table = table.T
@@ -66,3 +66,11 @@ class DetectorModel:
         if scores.max(initial=0) > 1:
             raise InputError(self._inference.name, "its scores pass 1; export a YOLO detection model, without masks")
         return Proposals(np.hstack([table[:, :2] - table[:, 2:4] / 2, table[:, :2] + table[:, 2:4] / 2]), scores)
+
+
+def _holds_corners(table: Array) -> bool:
+    """A one-class v5 model has six columns too, but among its thousands of boxes most are narrower than their x."""
+    scored = table[table[:, 4] > 0]
+    return bool(
+        np.array_equal(table[:, 5], table[:, 5].round()) and (scored[:, 2:4] < scored[:, :2]).sum() <= len(scored) / 2
+    )

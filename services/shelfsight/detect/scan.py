@@ -15,7 +15,7 @@ from shelfsight.vision.crops import scaled
 LEAST_SCORE = 0.05
 SURE_SCORE = 0.5
 _SURVEY_PX = 640
-_IDEAL_PRODUCT_PX = 58
+_IDEAL_PRODUCT_PX = 54
 _CLOSE_ENOUGH = 1.25
 _MOST_ZOOM = 2
 _MOST_SCANNED_PX = 5120

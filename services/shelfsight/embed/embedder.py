@@ -10,8 +10,16 @@ from shelfsight.vision.crops import cut_crops
 # Small enough that a batch's activations stay in the processor's cache.
 _BATCH = 8
 _USUAL_SIDE_PX = 224
+_TOP_FACE_SHARE = 0.05
 _IMAGENET_MEAN = np.array([123.675, 116.28, 103.53], np.float32)
 _IMAGENET_DEVIATION = np.array([58.395, 57.12, 57.375], np.float32)
+
+
+def fronts_of(detected: Boxes) -> Boxes:
+    """The detector's box takes in a pack's top face, which a pack shot does not show."""
+    fronts = detected.copy()
+    fronts[:, 1] += _TOP_FACE_SHARE * (detected[:, 3] - detected[:, 1])
+    return fronts
 
 
 class Embedder:

@@ -12,7 +12,7 @@ from shelfsight.search.rescoring import Rescoring
 _SHORTLIST = 30
 _CANDIDATES = 5
 _TEMPERATURE = 0.03
-_STRANGER_SCORES = (0.5, 0.33)
+_STRANGER_SCORES = (0.5, 0.36)
 """What a product outside the catalogue may score, with no whitening and with full whitening.
 
 Raising them names fewer strangers, and leaves more dim or turned products unknown.

@@ -10,7 +10,7 @@ from shelfsight.core.arrays import Array, Vectors
 _HALF_TRUST_REPEATS = 50
 """Raising it guards against whitening by chance differences, and needs more labels before whitening helps."""
 _MOST_TRUST = 0.9
-_IMAGINED_WORTH = 0.4
+_IMAGINED_WORTH = 0.25
 _LEAST_SPREAD = 0.05
 _SAME_APPEARANCE = 0.55
 """Raising it keeps a redesign or a side view apart from the front, and averages less noise away."""

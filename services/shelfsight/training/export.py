@@ -10,6 +10,7 @@ import onnx
 import torch
 from google.protobuf.message import DecodeError
 from onnx import numpy_helper
+from onnxscript.optimizer import remove_unused_nodes
 from torch import Tensor, nn
 
 from shelfsight.adapters.onnx_inference import OnnxInference
@@ -52,6 +53,7 @@ def export(
         )
     assert program is not None
     model = program.model_proto
+    _drop_zero_biases(model)
     _shrink(model, {name for name, weight in network.named_parameters() if weight.ndim > 1})
     onnx.helper.set_model_props(model, dict(metadata))
 
@@ -78,6 +80,15 @@ def read_weights(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, st
         for tensor in model.graph.initializer
     }
     return weights, metadata
+
+
+def _drop_zero_biases(model: onnx.ModelProto) -> None:
+    """The exporter computes zeros for a convolution with no bias, which stops ONNX Runtime fusing what follows it."""
+    stored = {tensor.name for tensor in model.graph.initializer}
+    for node in model.graph.node:
+        if node.op_type == "Conv" and len(node.input) == 3 and node.input[2] not in stored:
+            del node.input[2]
+    remove_unused_nodes(model)
 
 
 def _shrink(model: onnx.ModelProto, weight_names: set[str]) -> None:

@@ -15,6 +15,8 @@ from shelfsight.training.backbone import Normalise, create_backbone, tune_for_cp
 
 HALF_SIZE = 256
 _BANDS = 4
+_IDENTITY_SHARE = 0.35
+"""The identity half's share of a cosine. Raising it suits products like those trained on, and costs on others."""
 
 
 class Descriptor(nn.Module):
@@ -57,4 +59,5 @@ class EmbedderNetwork(nn.Module):
         return functional.normalize(identity.float()), functional.normalize(general.float())
 
     def forward(self, crops: Tensor) -> Tensor:
-        return torch.cat(self.halves(crops), 1) / math.sqrt(2)
+        identity, general = self.halves(crops)
+        return torch.cat([identity * math.sqrt(_IDENTITY_SHARE), general * math.sqrt(1 - _IDENTITY_SHARE)], 1)
