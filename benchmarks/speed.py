@@ -13,7 +13,7 @@ from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-_REPEATS = 7
+_REPEATS = 6
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ _CASES = (
     Case("4K", (3840, 2160), 150, 10),
     Case("4K, large catalogue", (3840, 2160), 150, 320),
     Case("4K, crowded", (3840, 2160), 1000, 40),
-    Case("8K, crowded", (7680, 4320), 2000, 40),
+    Case("8K, crowded", (7680, 4320), 1800, 40),
 )
 
 

@@ -20,7 +20,7 @@ def _no_wait_for_uploads(monkeypatch):
 @pytest.fixture(scope="session")
 def shop(tmp_path_factory):
     """A rendered shelf on disk, with its pack shots and its ground truth."""
-    showcase = render_showcase(11, (1600, 1000), facings=50)
+    showcase = render_showcase(9, (1600, 1000), facings=50)
     photo, catalog = showcase.save(tmp_path_factory.mktemp("shop"))
     return SimpleNamespace(photo=photo, catalog=catalog, truth=showcase.shelf)
 

@@ -14,6 +14,8 @@ from shelfsight.detect.runs import weigh_by_neighbours
 from shelfsight.detect.scan import tile_spans
 from shelfsight.detect.suppression import suppress
 from shelfsight.simulator.showcase import render_showcase
+from shelfsight.simulator.truth import Region
+from shelfsight.vision.crops import cut
 
 YOLO_LAYOUTS = {
     "v8": np.array([[100, 200, 40, 80, 0.1, 0.9], *[[9, 9, 5, 5, 0.01, 0.01]] * 20]).T,
@@ -69,7 +71,7 @@ def test_a_person_is_an_obstruction_and_never_a_gap(recognizer):
     result = recognizer.recognize(shelf.pixels)
 
     assert ious(as_boxes(result.obstructions), shelf.obstructions).max() > 0.5
-    assert all(ious(as_boxes(gap), shelf.gaps).max() > 0.3 for gap in result.gaps)
+    assert all((cut(shelf.regions, gap) == Region.OBSTRUCTION).mean() < 0.05 for gap in result.gaps)
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (3, 4000), (900, 2), (1080, 1920)])

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import onnx
 import pytest
 import torch
 from torch import nn
@@ -72,6 +73,14 @@ def test_exported_weights_can_be_read_back_and_hold_no_paths(tmp_path):
     assert torch.equal(weights["0.weight"].float(), network[0].weight)
     assert torch.equal(weights["1.running_var"], network[1].running_var)
     assert b".py" not in path.read_bytes()
+
+
+def test_a_convolution_is_exported_so_that_its_normalisation_can_be_fused(tmp_path):
+    write(nn.Sequential(nn.Unflatten(1, (1, 2, 2)), nn.Conv2d(1, 2, 1, bias=False)), path := tmp_path / "model.onnx")
+
+    (convolution,) = (node for node in onnx.load(path).graph.node if node.op_type == "Conv")
+
+    assert len(convolution.input) == 2
 
 
 def test_an_export_that_differs_from_torch_replaces_nothing(tmp_path):

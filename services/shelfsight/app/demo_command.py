@@ -9,7 +9,7 @@ from shelfsight.app.problems import reporting, tell
 from shelfsight.app.recognize_command import recognize
 from shelfsight.core.errors import InputError
 
-_SEED = 7
+_SEED = 9
 _MARKER = ".shelfsight-demo"
 
 
@@ -26,7 +26,7 @@ def demo(
             raise InputError(out, "holds other files, which the demo might replace; choose an empty folder with --out")
         out.mkdir(parents=True, exist_ok=True)
         (out / _MARKER).touch()
-        photo, catalog = render_showcase(_SEED, (2000, 1125), facings=60).save(out)
+        photo, catalog = render_showcase(_SEED, (2000, 1250), facings=50).save(out)
     drawn = out / "drawn"
     tell(f"Rendered a shelf. Running: shelfsight recognize {photo} --catalog {catalog} --draw {drawn}")
     recognize([photo], catalog=[catalog], draw=drawn)

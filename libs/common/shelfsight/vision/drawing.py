@@ -58,7 +58,7 @@ def draw_recognition(pixels: Pixels, recognition: Recognition, font_file: Path |
         cv2.rectangle(picture, (left + line, top + line), (right - line, bottom - line), _colour(product), line)
     for caption in (*regions, *_captions(recognition.products)):
         _write(
-            picture, _Caption(caption.text, zoomed(caption.box), caption.colour), font, round(max(picture.shape) / 85)
+            picture, _Caption(caption.text, zoomed(caption.box), caption.colour), font, round(max(picture.shape) / 110)
         )
     return picture
 
