@@ -56,7 +56,7 @@ def time_command(photos: list[Path], catalog: Path) -> tuple[list[float], int, f
     """Seconds from the start to each answer, the products in the last one, and peak megabytes."""
     command = [Path(sys.executable).with_name("shelfsight"), "recognize", *photos, "--catalog", catalog, "--json"]
     start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE) as process:
         assert process.stdout
         answers = [(time.perf_counter() - start, line) for line in process.stdout]
         _, status, usage = os.wait4(process.pid, 0)

@@ -16,7 +16,7 @@ def weigh_by_neighbours(boxes: Boxes, scores: Array) -> Array:
     """A box gains from a surer one of its size beside it. With none beside it, a doubtful box loses."""
     neighbour = _best_neighbour_scores(boxes, scores)
     raised = scores + _PULL * np.clip(neighbour - scores, 0, scores)
-    return np.where(neighbour < _LEAST_NEIGHBOUR_SCORE, raised * (1 - _PULL * (1 - raised)), raised)
+    return np.asarray(raised * (1 - _PULL * (1 - raised) * (neighbour < _LEAST_NEIGHBOUR_SCORE)))
 
 
 def _best_neighbour_scores(boxes: Boxes, scores: Array) -> Array:
