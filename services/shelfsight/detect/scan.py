@@ -64,7 +64,8 @@ def scan_photo(model: DetectorModel, pixels: Pixels) -> tuple[Scan, Scan]:
         latest = _scan(model, pixels, wanted)
     if len(survey.sure_boxes) < _CLOSE_UP_PRODUCTS:
         # A pack that fills the photo is seen in pieces, and their size does not give that away.
-        distant = _scan(model, pixels, min(most, _LEAST_SCANNED_PX / longest))
+        least = min(most, _LEAST_SCANNED_PX / longest)
+        distant = latest if latest.scale == least else _scan(model, pixels, least)
         if distant.best_score >= max(SURE_SCORE, survey.best_score, latest.best_score):
             return survey, distant
     return survey, latest

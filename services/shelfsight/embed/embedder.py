@@ -5,6 +5,7 @@ import numpy as np
 from shelfsight.core.arrays import Array, Boxes, Pixels, Vectors
 from shelfsight.core.errors import InputError
 from shelfsight.core.ports import Inference
+from shelfsight.core.vectors import unit
 from shelfsight.vision.crops import cut_crops
 
 # Small enough that a batch's activations stay in the processor's cache.
@@ -46,7 +47,7 @@ class Embedder:
         vectors = np.concatenate([self._run(crops) for crops in batches]).astype(np.float32)
         if not np.isfinite(vectors).all():
             raise InputError(self._inference.name, "the model gave a vector that is not all numbers")
-        return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12))
+        return unit(vectors)
 
     def _run(self, crops: Array) -> Array:
         count = len(crops)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from shelfsight.core.arrays import Array, Vectors
+from shelfsight.core.vectors import unit
 
 _HALF_TRUST_REPEATS = 50
 """Raising it guards against whitening by chance differences, and needs more labels before whitening helps."""
@@ -65,7 +66,7 @@ def appearance_means(crops: Vectors) -> Array:
             break
         means = np.vstack([means, crops[fit.argmin()]])
         for _ in range(3):
-            nearest = (crops @ _unit(means).T).argmax(1)
+            nearest = (crops @ unit(means).T).argmax(1)
             means = np.stack([crops[nearest == look].mean(0) for look in np.unique(nearest)])
     return np.asarray(means)
 
@@ -80,8 +81,4 @@ def _whitening(groups: Sequence[Vectors], trust: float) -> Array:
 
 
 def _project(vectors: Array, centre: Array, whitening: Array | None) -> Vectors:
-    return _unit(vectors if whitening is None else (vectors - centre) @ whitening)
-
-
-def _unit(vectors: Array) -> Vectors:
-    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12))
+    return unit(vectors if whitening is None else (vectors - centre) @ whitening)

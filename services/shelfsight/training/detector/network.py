@@ -4,9 +4,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from shelfsight.detect.models import CELL_PX
 from shelfsight.training.backbone import Normalise, create_backbone, tune_for_cpu
 
-STRIDE = 8
 BACKBONE = "mobilenetv3_large_100.ra_in1k"
 _WIDTH = 80
 
@@ -61,7 +61,7 @@ class DetectorNetwork(nn.Module):
 
     @staticmethod
     def decode(raw: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        rows, columns = (torch.arange(count, device=raw.device) * STRIDE + STRIDE / 2 for count in raw.shape[2:])
+        rows, columns = (torch.arange(count, device=raw.device) * CELL_PX + CELL_PX / 2 for count in raw.shape[2:])
         half_width, half_height = (raw[:, 3:5].clamp(max=4).exp() * 24).unbind(1)
         x = columns + raw[:, 1] * half_width / 2
         y = rows[:, None] + raw[:, 2] * half_height / 2

@@ -7,7 +7,8 @@ from torchvision.ops import generalized_box_iou_loss
 
 from shelfsight.core.arrays import Array, Boxes
 from shelfsight.core.geometry import as_boxes, centres, sizes
-from shelfsight.training.detector.network import STRIDE, DetectorNetwork
+from shelfsight.detect.models import CELL_PX
+from shelfsight.training.detector.network import DetectorNetwork
 from shelfsight.training.loop import Batch, mixed_precision
 
 _SPREAD = 0.17
@@ -32,11 +33,11 @@ def cell_targets(boxes: Boxes, doubtful: Boxes, side: int) -> dict[str, Array]:
 
 
 def _closeness(boxes: Boxes, side: int) -> tuple[Array, Array]:
-    cells = side // STRIDE
+    cells = side // CELL_PX
     if not len(boxes):
         return np.zeros(cells**2, np.float32), np.zeros(cells**2, np.int64)
-    grid = (np.arange(cells, dtype=np.float32) + 0.5) * STRIDE
-    spread = np.maximum(sizes(boxes) * _SPREAD, STRIDE * 0.4)
+    grid = (np.arange(cells, dtype=np.float32) + 0.5) * CELL_PX
+    spread = np.maximum(sizes(boxes) * _SPREAD, CELL_PX * 0.4)
     bells = np.exp(-(((grid - centres(boxes)[..., None]) / spread[..., None]) ** 2) / 2)
     bells /= bells.max(axis=2, keepdims=True)
     everywhere = (bells[:, 1, :, None] * bells[:, 0, None, :]).reshape(len(boxes), -1)

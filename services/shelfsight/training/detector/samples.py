@@ -11,10 +11,10 @@ import numpy as np
 
 from shelfsight.core.arrays import Array, Boxes, Pixels
 from shelfsight.core.geometry import areas, clipped, sizes
+from shelfsight.detect.models import CELL_PX
 from shelfsight.simulator.materials import Materials
 from shelfsight.simulator.truth import Region
 from shelfsight.simulator.variety import ShelfVariety
-from shelfsight.training.detector.network import STRIDE
 from shelfsight.training.detector.objective import cell_targets
 from shelfsight.training.recolour import recoloured
 
@@ -72,10 +72,10 @@ def random_window(example: Example, rng: Random) -> dict[str, Array]:
     clear = (shown >= 0.45) & (sizes(boxes).min(1) >= 5)
     doubtful = np.concatenate([doubtful[doubtful_shown > 0.3], boxes[~clear & (shown > 0.25)]])
 
-    cells = SIDE_PX // STRIDE
+    cells = SIDE_PX // CELL_PX
     if example.regions is None:
         regions, counted = np.zeros((2, 2, cells, cells), np.float32)
-        for left, top, right, bottom in np.round(boxes[clear] / STRIDE).astype(int):
+        for left, top, right, bottom in np.round(boxes[clear] / CELL_PX).astype(int):
             counted[:, top:bottom, left:right] = 1
     else:
         kinds = cv2.warpAffine(example.regions, warp, (SIDE_PX, SIDE_PX), flags=cv2.INTER_NEAREST)
