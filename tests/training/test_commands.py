@@ -3,8 +3,12 @@
 import pytest
 import torch
 
+from shelfsight.core.errors import raise_error
 from shelfsight.core.models import SHIPPED_DETECTOR, SHIPPED_EMBEDDER
+from shelfsight.training.embedder.recipe import fit_embedder
 from shelfsight.training.export import read_weights
+from shelfsight.training.long_tail.strategy import parse_strategy
+from shelfsight.training.options import EmbedderOptions
 
 
 @pytest.mark.parametrize(
@@ -28,11 +32,35 @@ def test_fine_tuning_changes_the_model_and_keeps_it_working(
     assert len(named) >= 0.8 * len(shop.truth.boxes)
 
 
+@pytest.mark.parametrize("strategy", ["modern", "sub-centre-arcface", "relabel+fixed+counts-by-clustering"])
+def test_a_strategy_trains_the_embedder(shop, tmp_path, capsys, strategy):
+    options = EmbedderOptions(
+        out=tmp_path / "model.onnx",
+        steps=2,
+        batch_size=12,
+        learning_rate=1e-3,
+        start_from=SHIPPED_EMBEDDER,
+        backbone=None,
+        side_px=128,
+        teacher="",
+        detector=SHIPPED_DETECTOR,
+        catalogs=(shop.catalog,),
+        strategy=parse_strategy(strategy),
+        labelled_share=0.5,
+    )
+
+    network, _ = fit_embedder(options, raise_error)
+
+    assert float(capsys.readouterr().err.split("labelled ")[-1].split()[0]) > 0
+    assert all(weight.isfinite().all() for weight in network.state_dict().values())
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         (["detector", "--start-from", SHIPPED_EMBEDDER], "shelfsight train detector"),
         (["detector", "--labels", "nowhere"], "nowhere: no such"),
+        (["embedder", "--strategy", "focal"], "needs crops of two products"),
         (["embedder", "--backbone", "resnet19"], "resnet19: not a model"),
     ],
 )

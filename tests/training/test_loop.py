@@ -9,7 +9,7 @@ from torch import nn
 from shelfsight.core.errors import InputError
 from shelfsight.training import loop
 from shelfsight.training.export import export, read_weights
-from shelfsight.training.options import TrainingOptions
+from shelfsight.training.options import Schedule, TrainingOptions
 
 
 class Slope(nn.Module):
@@ -48,6 +48,20 @@ def test_an_interrupted_run_resumes_to_the_same_weights(options):
 
     assert resumed.steps == 50
     assert resumed.weight.item() == whole.weight.item() == pytest.approx(3, abs=0.1)
+
+
+def test_each_stage_of_an_objective_sees_the_update_of_the_one_before(options):
+    class Follower(Slope):
+        def forward(self, batch):
+            yield super().forward(batch)
+            self.after_first_stage = self.weight.item()
+            yield {"back": self.weight.square().sum()}
+
+    objective = Follower()
+    loop.fit(objective, threes, replace(options, steps=1, schedule=Schedule.PAPER, learning_rate=1000))
+
+    # SGD at 1000 x 0.0001 on a gradient clipped to -5; then 0.9 of that again, less a gradient of 1.
+    assert (objective.after_first_stage, objective.weight.item()) == pytest.approx((0.5, 0.85), abs=1e-3)
 
 
 def test_a_checkpoint_of_another_run_or_a_damaged_one_is_refused(options):

@@ -9,7 +9,8 @@ from shelfsight.core.geometry import as_boxes
 from shelfsight.training.detector.objective import cell_targets
 from shelfsight.training.detector.samples import Example, random_window
 from shelfsight.training.embedder.network import EmbedderNetwork
-from shelfsight.training.embedder.objective import MARGIN_RADIANS, SCALE, arcface_loss
+from shelfsight.training.embedder.objective import arcface_loss
+from shelfsight.training.long_tail.head import ARCFACE_SCALE, MARGIN_RADIANS
 
 
 def test_arcface_adds_its_margin_to_the_angle_from_the_classmate():
@@ -19,7 +20,7 @@ def test_arcface_adds_its_margin_to_the_angle_from_the_classmate():
     loss, _ = arcface_loss(vectors, torch.tensor([0, 0, 1, 1]), torch.zeros(4, 0))
 
     own = math.cos(0.6 + MARGIN_RADIANS)
-    losses = [math.log1p(math.exp(SCALE * (math.cos(to_other) - own))) for to_other in (1.3, 0.7)]
+    losses = [math.log1p(math.exp(ARCFACE_SCALE * (math.cos(to_other) - own))) for to_other in (1.3, 0.7)]
     assert loss.item() == pytest.approx(sum(losses) / 2, rel=1e-4)
 
 

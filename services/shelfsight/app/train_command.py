@@ -1,24 +1,19 @@
 """`shelfsight train`."""
 
-from importlib.util import find_spec
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import Annotated
 
 import typer
 
 from shelfsight.app.problems import reporting, tell
-from shelfsight.core.errors import InputError
+from shelfsight.app.train_classifier_command import classifier
+from shelfsight.app.train_options import STRATEGY_HELP, BatchSize, LearningRate, Out, Steps, Workers, prepare
 from shelfsight.core.models import SHIPPED_DETECTOR, SHIPPED_EMBEDDER
-from shelfsight.training.options import DetectorOptions, EmbedderOptions
+from shelfsight.training.long_tail.strategy import parse_strategy
+from shelfsight.training.options import USUAL_LABELLED_SHARE, DetectorOptions, EmbedderOptions
 
 train = typer.Typer(help="Train a model. Run the same command again to resume it.", no_args_is_help=True)
 
-Out = Annotated[Path, typer.Option(metavar="FILE", dir_okay=False, help="The ONNX file to write.")]
-Steps = Annotated[int, typer.Option(min=1, help="Batches to learn from.")]
-BatchSize = Annotated[int, typer.Option(min=4, help="Pictures in a batch.")]
-LearningRate = Annotated[float, typer.Option(min=0, help="The peak rate. The backbone gets 0.3 of it.")]
-Workers = Annotated[int, typer.Option(min=0, help="Processes that render batches. Use most of the cores with a GPU.")]
 StartFrom = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="A model from this command to continue. By default, the shipped one."),
@@ -50,7 +45,7 @@ def detector(
 ) -> None:
     """Train the detector on rendered shelves and any photos that you give."""
     with reporting() as on_error:
-        _prepare(out, start_from, from_scratch)
+        prepare(out, start_from, from_scratch)
         from shelfsight.training.detector.recipe import train_detector
 
         options = DetectorOptions(
@@ -91,6 +86,10 @@ def embedder(
     detector: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Finds the products in --unlabelled photos.")
     ] = None,
+    strategy: Annotated[str | None, typer.Option(metavar="WORDS", help=STRATEGY_HELP)] = None,
+    labelled_share: Annotated[
+        float, typer.Option(min=0.05, max=0.9, help="The share of a batch from --catalog and --labels.")
+    ] = USUAL_LABELLED_SHARE,
     artwork: Artwork = None,
     fonts: Fonts = None,
     steps: Steps = 1000,
@@ -101,7 +100,7 @@ def embedder(
 ) -> None:
     """Train the embedder on rendered look-alikes and any photos that you give."""
     with reporting() as on_error:
-        _prepare(out, start_from, backbone is not None)
+        prepare(out, start_from, backbone is not None)
         from shelfsight.training.embedder.recipe import train_embedder
 
         options = EmbedderOptions(
@@ -116,6 +115,8 @@ def embedder(
             side_px=crop_size,
             teacher=teacher,
             detector=detector or SHIPPED_DETECTOR,
+            strategy=parse_strategy(strategy) if strategy else None,
+            labelled_share=labelled_share,
             catalogs=tuple(catalog or ()),
             labels=tuple(labels or ()),
             unlabelled=tuple(unlabelled or ()),
@@ -126,12 +127,4 @@ def embedder(
         tell(f"Wrote {out}. Use it with: shelfsight recognize --embedder {out}")
 
 
-def _prepare(out: Path, start_from: Path | None, afresh: bool) -> None:
-    """Fail now over what would otherwise fail after hours."""
-    if not all(map(find_spec, ("torch", "timm", "onnxscript"))):
-        raise InputError("train", "needs the train extra; in a checkout, run: pip install '.[train]'")
-    if start_from and afresh:
-        raise InputError(start_from, "--start-from cannot be combined with starting afresh")
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryFile(dir=out.parent):
-        pass
+train.command()(classifier)

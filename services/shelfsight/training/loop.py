@@ -3,7 +3,7 @@
 import math
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TypeAlias
 
@@ -16,15 +16,15 @@ from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
 from shelfsight.core.arrays import Array
 from shelfsight.core.errors import InputError
-from shelfsight.training.options import TrainingOptions
+from shelfsight.training.options import Schedule, TrainingOptions
 
 Batch: TypeAlias = dict[str, Tensor]
+Losses: TypeAlias = dict[str, Tensor]
 BatchSource: TypeAlias = Callable[[int], Iterator[dict[str, Array]]]
 """Makes an endless stream of batches from a seed."""
 
 _CHECKPOINT_EVERY_S = 60
 _LOG_LINES = 40
-_BACKBONE_RATE_SHARE = 0.3
 
 
 def best_device() -> torch.device:
@@ -38,12 +38,17 @@ def mixed_precision() -> torch.autocast:
     return torch.autocast(device, torch.bfloat16, enabled=native)
 
 
-def fit(objective: nn.Module, source: BatchSource, options: TrainingOptions) -> None:
-    """Minimise the sum of the named losses that `objective` returns for a batch, resuming if there is a checkpoint."""
-    checkpoint, recipe = options.checkpoint, options.fingerprint
+def fit(objective: nn.Module, source: BatchSource, options: TrainingOptions, data_id: str = "") -> None:
+    """Minimise the sum of the named losses that `objective` returns for a batch, resuming if there is a checkpoint.
+
+    An objective with several stages yields the losses of each, and its weights are updated before it goes on.
+    A checkpoint with another `data_id` is refused.
+    """
+    checkpoint, recipe = options.checkpoint, options.fingerprint + data_id
     device = best_device()
     objective.to(device).to(memory_format=torch.channels_last).train()
-    optimizer = _optimizer(objective, options.learning_rate)
+    optimizer = _optimizer(objective, options)
+    share = stepped_rate_share if options.schedule is Schedule.PAPER else rate_share
     peaks = [group["lr"] for group in optimizer.param_groups]
     first_step = _resume(checkpoint, recipe, objective, optimizer)
     stream = _Stream(source, seed=options.seed * 1_000_003 + first_step * 101)
@@ -56,7 +61,7 @@ def fit(objective: nn.Module, source: BatchSource, options: TrainingOptions) -> 
         task = progress.add_task("Training", total=options.steps, completed=first_step, loss="")
         for step in range(first_step + 1, options.steps + 1):
             for group, peak in zip(optimizer.param_groups, peaks, strict=True):
-                group["lr"] = peak * rate_share(step, options.steps)
+                group["lr"] = peak * share(step, options.steps)
             losses = _step(objective, optimizer, {name: part.to(device) for name, part in next(batches).items()})
             for name, loss in losses.items():
                 recent[name].append(loss)
@@ -80,22 +85,37 @@ def rate_share(step: int, steps: int) -> float:
     return min(1, step / (0.03 * steps)) * (1 + math.cos(math.pi * (step - 1) / steps)) / 2
 
 
+def stepped_rate_share(step: int, steps: int) -> float:
+    """The relabelling paper's: a hundredth after 160 epochs of 200, and a hundredth again after 180.
+
+    >>> [stepped_rate_share(step, 200) for step in (1, 160, 161, 181)]
+    [1.0, 1.0, 0.01, 0.0001]
+    """
+    return 0.01 ** ((step > 0.8 * steps) + (step > 0.9 * steps))
+
+
 def _step(objective: nn.Module, optimizer: torch.optim.Optimizer, batch: Batch) -> dict[str, float]:
-    losses: Mapping[str, Tensor] = objective(batch)
-    optimizer.zero_grad()
-    torch.autograd.backward(list(losses.values()))
-    if nn.utils.clip_grad_norm_(objective.parameters(), 5, foreach=True).isfinite():
-        optimizer.step()
-    return {name: loss.item() for name, loss in losses.items()}
+    stages: Losses | Iterator[Losses] = objective(batch)
+    seen: dict[str, float] = {}
+    for losses in [stages] if isinstance(stages, dict) else stages:
+        optimizer.zero_grad()
+        torch.autograd.backward(list(losses.values()))
+        weights = [weight for group in optimizer.param_groups for weight in group["params"]]
+        if nn.utils.clip_grad_norm_(weights, 5, foreach=True).isfinite():
+            optimizer.step()
+        seen |= {name: loss.item() for name, loss in losses.items()}
+    return seen
 
 
-def _optimizer(objective: nn.Module, learning_rate: float) -> torch.optim.Optimizer:
-    """Pretrained weights move more slowly than new ones, which keeps what they know of real photos."""
+def _optimizer(objective: nn.Module, options: TrainingOptions) -> torch.optim.Optimizer:
     groups: dict[tuple[float, float], list[Tensor]] = defaultdict(list)
     for name, weight in objective.named_parameters():
         if weight.requires_grad:
-            rate = learning_rate * (_BACKBONE_RATE_SHARE if "backbone." in name else 1)
+            rate = options.learning_rate * (options.backbone_rate_share if "backbone." in name else 1)
             groups[rate, 0.02 if weight.ndim > 1 else 0].append(weight)
+    if options.schedule is Schedule.PAPER:
+        rated = [{"params": weights, "lr": rate} for (rate, _), weights in groups.items()]
+        return torch.optim.SGD(rated, momentum=0.9, weight_decay=2e-4, fused=True)
     return torch.optim.AdamW(
         [{"params": weights, "lr": rate, "weight_decay": decay} for (rate, decay), weights in groups.items()],
         betas=(0.9, 0.99),
@@ -111,7 +131,8 @@ def _resume(checkpoint: Path, recipe: str, objective: nn.Module, optimizer: torc
     except Exception as error:  # A damaged file fails in zip, pickle or torch, each with its own errors.
         raise InputError(checkpoint, "not a readable checkpoint; delete it to start again") from error
     if saved["recipe"] != recipe:
-        raise InputError(checkpoint, "made with other options; repeat them to resume, or delete it to start again")
+        cause = "made with other options or photos; repeat them to resume, or delete it to start again"
+        raise InputError(checkpoint, cause)
     objective.load_state_dict(saved["weights"])
     optimizer.load_state_dict(saved["optimizer"])
     return int(saved["step"])

@@ -1,7 +1,18 @@
 """What a training run is asked to do. Free of torch, so that the command line can load it cheaply."""
 
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from pathlib import Path
+
+from shelfsight.training.long_tail.strategy import Strategy
+
+RESNET32 = "resnet32"
+USUAL_LABELLED_SHARE = 0.17
+
+
+class Schedule(StrEnum):
+    COSINE = "cosine"
+    PAPER = "paper"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -12,6 +23,7 @@ class TrainingOptions:
     steps: int
     batch_size: int
     learning_rate: float
+    schedule: Schedule = Schedule.COSINE
     seed: int = 0
     workers: int = 0
     start_from: Path | None = None
@@ -23,6 +35,11 @@ class TrainingOptions:
     @property
     def checkpoint(self) -> Path:
         return self.out.with_name(self.out.name + ".checkpoint")
+
+    @property
+    def backbone_rate_share(self) -> float:
+        """Pretrained weights move more slowly than new ones, which keeps what they know of real photos."""
+        return 0.3
 
     @property
     def fingerprint(self) -> str:
@@ -44,3 +61,30 @@ class EmbedderOptions(TrainingOptions):
     teacher: str
     detector: Path
     catalogs: tuple[Path, ...] = ()
+    strategy: Strategy | None = None
+    labelled_share: float = USUAL_LABELLED_SHARE
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassifierOptions(TrainingOptions):
+    """`epochs`, if given, replaces `steps`."""
+
+    backbone: str
+    pretrained: bool
+    side_px: int
+    strategy: Strategy
+    epochs: int | None = None
+
+    @property
+    def backbone_rate_share(self) -> float:
+        return super().backbone_rate_share if self.pretrained else 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassFolders:
+    """With no `test` folder, `held_out_share` of each class in `train` is tested on."""
+
+    train: Path
+    test: Path | None
+    held_out_share: float
+    imbalance: float | None

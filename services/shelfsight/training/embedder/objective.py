@@ -5,10 +5,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from shelfsight.training.embedder.network import HALF_SIZE, EmbedderNetwork
-from shelfsight.training.loop import Batch, mixed_precision
+from shelfsight.training.long_tail.head import ARCFACE_SCALE, with_margin
+from shelfsight.training.long_tail.stages import Stages
+from shelfsight.training.loop import Batch, Losses, mixed_precision
 
-MARGIN_RADIANS = 0.25
-SCALE = 24
 _REMEMBERED_CENTRES = 2048
 _DISTILLATION_WEIGHT = 6
 
@@ -24,26 +24,31 @@ def arcface_loss(vectors: Tensor, classes: Tensor, to_strangers: Tensor) -> tupl
     sums = own_class.T @ vectors
     centres = functional.normalize(sums)
     to_own = (vectors * functional.normalize(sums[classes] - vectors)).sum(1, keepdim=True)
-    with_margin = (to_own.clamp(-0.9999, 0.9999).acos() + MARGIN_RADIANS).clamp(max=torch.pi).cos()
-    cosines = torch.cat([torch.where(own_class.bool(), with_margin, vectors @ centres.T), to_strangers], 1)
-    return functional.cross_entropy(SCALE * cosines, classes), centres
+    cosines = torch.cat([torch.where(own_class.bool(), with_margin(to_own), vectors @ centres.T), to_strangers], 1)
+    return functional.cross_entropy(ARCFACE_SCALE * cosines, classes), centres
 
 
 class EmbedderObjective(nn.Module):
-    """Remembers the class centres of recent batches, as a catalogue is far larger than one batch."""
+    """Remembers the class centres of recent batches, as a catalogue is far larger than one batch.
+
+    With `stages`, the labelled crops come last in a batch and take its loss instead. Relabelling's second stage
+    is left out: it trains the mapping network alone, and an embedder's vector is taken before that.
+    """
 
     centres: Tensor
     origins: Tensor
 
-    def __init__(self, network: EmbedderNetwork) -> None:
+    def __init__(self, network: EmbedderNetwork, stages: Stages | None = None) -> None:
         super().__init__()
         self.network = network
+        self.stages = stages
         self.register_buffer("centres", torch.zeros(_REMEMBERED_CENTRES, HALF_SIZE))
         self.register_buffer("origins", torch.full((_REMEMBERED_CENTRES,), -1))
 
-    def forward(self, batch: Batch) -> dict[str, Tensor]:
+    def forward(self, batch: Batch) -> Losses:
         with mixed_precision():
             identity, general = self.network.halves(batch["crops"])
+        identity, labelled = identity.tensor_split([len(batch["classes"])])
         # A remembered centre from the same family, name or photo may be this very product.
         related = batch["origins"][batch["classes"], None] == self.origins
         arcface, centres = arcface_loss(
@@ -55,4 +60,8 @@ class EmbedderObjective(nn.Module):
         # A crop with no teacher's vector has zeros there, and adds nothing.
         taught = batch["taught"].norm(dim=1)
         distance = (taught - (general * batch["taught"]).sum(1)).sum() / taught.sum().clamp(min=1)
-        return {"arcface": arcface, "distillation": _DISTILLATION_WEIGHT * distance}
+        losses = {"arcface": arcface, "distillation": _DISTILLATION_WEIGHT * distance}
+        if self.stages:
+            # Scaled to elements of about 1, which is what a linear layer starts out suited to.
+            losses["labelled"] = self.stages.backbone_loss(labelled * HALF_SIZE**0.5, batch)
+        return losses

@@ -18,6 +18,9 @@ from shelfsight.training.embedder.objective import EmbedderObjective
 from shelfsight.training.embedder.samples import EmbedderBatches, RealCrops, View
 from shelfsight.training.embedder.teachers import own_vectors, teacher_vectors
 from shelfsight.training.export import export, read_weights
+from shelfsight.training.inference import describe
+from shelfsight.training.long_tail.head import Head
+from shelfsight.training.long_tail.stages import Stages, sub_class_counts
 from shelfsight.training.loop import fit
 from shelfsight.training.options import EmbedderOptions
 from shelfsight.vision.catalog import find_pack_shots
@@ -27,27 +30,8 @@ _KIND = "embedder"
 
 
 def train_embedder(options: EmbedderOptions, on_error: OnError) -> None:
-    torch.manual_seed(options.seed)
-    if options.start_from:
-        weights, metadata = read_weights(options.start_from, _KIND)
-    else:
-        weights, metadata = {}, {"kind": _KIND, "backbone": str(options.backbone), "side_px": str(options.side_px)}
+    network, metadata = fit_embedder(options, on_error)
     side_px = int(metadata["side_px"])
-    network = EmbedderNetwork(metadata["backbone"], side_px, pretrained=not weights)
-    network.load_state_dict(weights, strict=False)
-
-    real = _real_crops(options, on_error)
-    crops = [cut(*view) for view in real.views]
-    if options.start_from:
-        taught = own_vectors(crops, network, side_px) if crops else np.zeros((0, HALF_SIZE), np.float32)
-    elif len(crops) >= HALF_SIZE:
-        taught = teacher_vectors(crops, options.teacher, network.descriptor, side_px)
-    else:
-        cause = f"needs at least {HALF_SIZE} real crops from --catalog, --labels or --unlabelled, and has {len(crops)}"
-        raise InputError("--backbone", cause)
-    materials = sources.load_materials(options.artwork, options.fonts, (), on_error)
-    fit(EmbedderObjective(network), EmbedderBatches(materials, real, taught, options.batch_size, side_px), options)
-
     rng = Random(options.seed)
     family = invent_family(rng, Materials(), flavours=5)
     samples = np.stack([resized(cut(*pack_shot(product, side_px, rng)), side_px, side_px) for product in family])
@@ -60,6 +44,44 @@ def train_embedder(options: EmbedderOptions, on_error: OnError) -> None:
         metadata=metadata,
     )
     options.checkpoint.unlink()
+
+
+def fit_embedder(options: EmbedderOptions, on_error: OnError) -> tuple[EmbedderNetwork, dict[str, str]]:
+    """The trained network, and the metadata to store with it."""
+    torch.manual_seed(options.seed)
+    if options.start_from:
+        weights, metadata = read_weights(options.start_from, _KIND)
+    else:
+        weights, metadata = {}, {"kind": _KIND, "backbone": str(options.backbone), "side_px": str(options.side_px)}
+    side_px = int(metadata["side_px"])
+    network = EmbedderNetwork(metadata["backbone"], side_px, pretrained=not weights)
+    network.load_state_dict(weights, strict=False)
+
+    real = _real_crops(options, on_error)
+    crops = [cut(*view) for view in real.views]
+    if options.strategy and len(real.named) < 2:
+        raise InputError("--strategy", "needs crops of two products or more, from --catalog or --labels")
+    if options.start_from:
+        taught = own_vectors(crops, network, side_px) if crops else np.zeros((0, HALF_SIZE), np.float32)
+    elif len(crops) >= HALF_SIZE:
+        taught = teacher_vectors(crops, options.teacher, network.descriptor, side_px)
+    else:
+        cause = f"needs at least {HALF_SIZE} real crops from --catalog, --labels or --unlabelled, and has {len(crops)}"
+        raise InputError("--backbone", cause)
+    materials = sources.load_materials(options.artwork, options.fonts, (), on_error)
+    stages = None
+    if options.strategy:
+        counts = sub_class_counts(
+            options.strategy,
+            real.labels,
+            lambda: describe(network, [crops[at] for at in real.labelled], side_px, "Clustering")[:, :HALF_SIZE],
+        )
+        stages = Stages(Head(HALF_SIZE, counts, options.strategy), options.strategy, real.labels, options.steps)
+    batches = EmbedderBatches(
+        materials, real, taught, options.batch_size, side_px, options.labelled_share, options.strategy
+    )
+    fit(EmbedderObjective(network, stages), batches, options, data_id=stages.data_id if stages else "")
+    return network, metadata
 
 
 def _real_crops(options: EmbedderOptions, on_error: OnError) -> RealCrops:

@@ -14,6 +14,8 @@ from shelfsight.simulator.materials import Materials
 from shelfsight.simulator.products import invent_family
 from shelfsight.simulator.views import pack_shot, reshelved, shelf_view
 from shelfsight.training.embedder.network import HALF_SIZE
+from shelfsight.training.long_tail.draws import Draws, blended
+from shelfsight.training.long_tail.strategy import Strategy
 from shelfsight.training.recolour import recoloured
 from shelfsight.vision.crops import cut, loosely_cut
 
@@ -23,9 +25,9 @@ View: TypeAlias = tuple[Pixels, Array]
 _FAMILY_SIZE = 3
 _USES_PER_FAMILY = 3
 _FAMILIES_KEPT = 4000
-_NAMED_SHARE = 0.17
 _UNNAMED_SHARE = 0.33
 _CROPS_PER_NAME = 3
+_NAMED_WOBBLE = 0.1
 _RESHELVED_SHARE = 0.4
 _UNTAUGHT = np.zeros(HALF_SIZE, np.float32)
 
@@ -37,6 +39,16 @@ class RealCrops:
     views: Sequence[View]
     named: Sequence[Sequence[int]]
     unnamed: Sequence[Sequence[int]]
+
+    @property
+    def labelled(self) -> Array:
+        """The positions of all the named crops, product by product."""
+        return np.concatenate(self.named)
+
+    @property
+    def labels(self) -> Array:
+        """The number of each one's product."""
+        return np.repeat(np.arange(len(self.named)), list(map(len, self.named)))
 
 
 @dataclass(frozen=True)
@@ -50,17 +62,35 @@ class _Class:
 
 @dataclass(frozen=True)
 class EmbedderBatches:
+    """With a `strategy`, labelled crops are drawn one by one as it says, and not three to a product."""
+
     materials: Materials
     real: RealCrops
     taught: Vectors
     batch_size: int
     side_px: int
+    labelled_share: float
+    strategy: Strategy | None
 
     def __call__(self, seed: int) -> Iterator[dict[str, Array]]:
-        rng = Random(seed)
-        names = min(len(self.real.named), round(self.batch_size * _NAMED_SHARE / _CROPS_PER_NAME))
-        photos = min(len(self.real.unnamed), round(self.batch_size * _UNNAMED_SHARE / 2))
-        family_count = max(1, (self.batch_size - names * _CROPS_PER_NAME - photos * 2) // (2 * _FAMILY_SIZE))
+        if self.strategy:
+            return self._with_draws(self.strategy, Random(seed))
+        names = min(len(self.real.named), round(self.batch_size * self.labelled_share / _CROPS_PER_NAME))
+        return self._in_classes(self.batch_size, names, Random(seed))
+
+    def _with_draws(self, strategy: Strategy, rng: Random) -> Iterator[dict[str, Array]]:
+        labelled, count = self.real.labelled, max(2, round(self.batch_size * self.labelled_share))
+        draws = Draws(self.real.labels, strategy, count).batches(np.random.default_rng(rng.getrandbits(32)))
+        for batch, draw in zip(self._in_classes(self.batch_size - count, 0, rng), draws, strict=True):
+            drawn = self._real_class(labelled[draw["positions"]].tolist(), 0, rng, _NAMED_WOBBLE)
+            for part, rows in (("crops", drawn.crops), ("taught", drawn.taught)):
+                batch[part] = np.concatenate([batch[part], blended(np.stack(rows), draw)])
+            yield batch | draw
+
+    def _in_classes(self, size: int, names: int, rng: Random) -> Iterator[dict[str, Array]]:
+        unnamed_share = min(_UNNAMED_SHARE, 1 - self.labelled_share)
+        photos = min(len(self.real.unnamed), round(self.batch_size * unnamed_share / 2))
+        family_count = max(1, (size - names * _CROPS_PER_NAME - photos * 2) // (2 * _FAMILY_SIZE))
         families = deque((self._render_family(rng) for _ in range(4 * family_count)), maxlen=_FAMILIES_KEPT)
         while True:
             families += [self._render_family(rng) for _ in range(-(-family_count // _USES_PER_FAMILY))]
@@ -71,7 +101,7 @@ class EmbedderBatches:
             ]
             for positions in rng.sample(self.real.named, names):
                 chosen = rng.choices(positions, k=_CROPS_PER_NAME)
-                classes.append(self._real_class(chosen, positions[0], rng, wobble=0.1))
+                classes.append(self._real_class(chosen, positions[0], rng, _NAMED_WOBBLE))
             # One crop from each photo, as two from one shelf are often the same product.
             for positions in rng.sample(self.real.unnamed, photos):
                 position = rng.choice(positions)

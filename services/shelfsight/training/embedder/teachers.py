@@ -2,29 +2,24 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import torch
-from rich.console import Console
-from rich.progress import track
-from torch import Tensor, nn
+from torch import nn
 from torch.nn import functional
 
 from shelfsight.core.arrays import Pixels, Vectors
 from shelfsight.training.backbone import Normalise, create_backbone
 from shelfsight.training.embedder.network import HALF_SIZE, Descriptor, EmbedderNetwork
-from shelfsight.training.loop import best_device, mixed_precision
-from shelfsight.vision.crops import resized
+from shelfsight.training.inference import describe
 
 _TEACHER_PX = 126
-_BATCH = 64
 
 
 def teacher_vectors(crops: Sequence[Pixels], teacher: str, backbone: Descriptor, side_px: int) -> Vectors:
     """The teacher's view beside the untrained backbone's own, reduced to the general half's size."""
     network = create_backbone(teacher, _TEACHER_PX, pretrained=True, num_classes=0)
     views = (
-        _describe(nn.Sequential(Normalise(network), network), crops, _TEACHER_PX, "Asking the teacher"),
-        _describe(backbone, crops, side_px, "Asking the backbone"),
+        describe(nn.Sequential(Normalise(network), network), crops, _TEACHER_PX, "Asking the teacher"),
+        describe(backbone, crops, side_px, "Asking the backbone"),
     )
     standard = [(view - view.mean(0)) / (view.std(0, correction=0) + 1e-3) for view in views]
     joined = torch.cat([functional.normalize(view) for view in standard], 1)
@@ -36,14 +31,4 @@ def teacher_vectors(crops: Sequence[Pixels], teacher: str, backbone: Descriptor,
 
 def own_vectors(crops: Sequence[Pixels], network: EmbedderNetwork, side_px: int) -> Vectors:
     """A trained embedder's general half, which further training then holds in place."""
-    return functional.normalize(_describe(network, crops, side_px, "Asking the model")[:, HALF_SIZE:]).numpy()
-
-
-def _describe(network: nn.Module, crops: Sequence[Pixels], side_px: int, title: str) -> Tensor:
-    network.to(best_device()).eval()
-    rows = []
-    for start in track(range(0, len(crops), _BATCH), title, console=Console(stderr=True)):
-        batch = np.stack([resized(crop, side_px, side_px) for crop in crops[start : start + _BATCH]])
-        with torch.no_grad(), mixed_precision():
-            rows.append(network(torch.from_numpy(batch).to(best_device())).float().cpu())
-    return torch.cat(rows)
+    return functional.normalize(describe(network, crops, side_px, "Asking the model")[:, HALF_SIZE:]).numpy()

@@ -1,0 +1,1 @@
+"""Sorts whole photos into the classes that a model was trained on."""

@@ -1,0 +1,1 @@
+"""Trains a classifier on a folder of classes."""
