@@ -7,7 +7,7 @@ from shelfsight.core.errors import InputError
 DEFAULT_STRATEGY = "modern"
 _SHORTHANDS = {
     "modern": "logit-adjusted+sqrt-resample+cosine+mixup",
-    "relabel-tuned": "relabel+clusters+balanced-mapper",
+    "relabel-tuned": "relabel+resample+warm-up+fixed",
 }
 _LOSSES = ("cross-entropy", "focal", "logit-adjusted", "sub-centre-arcface")
 _SAMPLING_POWERS = {"resample": 0.0, "sqrt-resample": 0.5}
