@@ -91,10 +91,12 @@ def test_the_default_strategy_is_tested_on_another_folder(shelfsight, tmp_path):
         ("test", (), "two classes or more"),
         ("train", ("--backbone", "resnet19"), "resnet19: not a model"),
         ("train", ("--backbone", "vgg11", "--from-scratch", "--photo-size", 16), "cannot take photos of 16 pixels"),
+        ("train", ("--test", "set/train/007"), "would be trained on too"),
         ("train", ("--strategy", "best"), "'best' is not one of"),
     ],
 )
-def test_a_mistake_is_named_and_nothing_is_written(shelfsight, tmp_path, folder, options, message):
+def test_a_mistake_is_named_and_nothing_is_written(shelfsight, tmp_path, monkeypatch, folder, options, message):
+    monkeypatch.chdir(tmp_path)
     write_classes(tmp_path / "set/train", (2, 2, 2))
     write_classes(tmp_path / "set/test", (2,))
 

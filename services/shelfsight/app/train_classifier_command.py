@@ -29,7 +29,8 @@ def classifier(
         float, typer.Option(min=0, max=0.9, help="The share of each class to test on, up to 50 photos.")
     ] = 0.2,
     imbalance: Annotated[
-        float | None, typer.Option(metavar="RATIO", min=1, help="Leave photos out, until largest / smallest is this.")
+        float | None,
+        typer.Option(metavar="RATIO", min=1, max=1e6, help="Leave photos out, until largest / smallest is this."),
     ] = None,
     strategy: Annotated[str, typer.Option(metavar="WORDS", help=STRATEGY_HELP)] = DEFAULT_STRATEGY,
     backbone: Annotated[

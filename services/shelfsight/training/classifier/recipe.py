@@ -40,6 +40,8 @@ def train_classifier(folders: ClassFolders, options: ClassifierOptions, on_error
 
 
 def _read(folders: ClassFolders, side_px: int, on_error: OnError) -> tuple[ClassPhotos, ClassPhotos]:
+    if folders.test and folders.test.resolve().is_relative_to(folders.train.resolve()):
+        raise InputError(folders.test, "is within the folder to train on, so its photos would be trained on too")
     train = read_classes(folders.train, side_px, on_error)
     if len(train.names) < 2:
         raise InputError(
