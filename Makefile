@@ -1,10 +1,12 @@
 .DEFAULT_GOAL := help
-.PHONY: help install install-dev demo test lint generate test-deploy bench bench-accuracy
+.PHONY: help install install-dev demo test lint generate test-cluster test-deploy bench bench-accuracy bench-long-tail
 
+SHELL := bash
 PYTHON ?= python3
 UV := .tools/uv/bin/uv
-export PATH := $(CURDIR)/.venv/bin:$(PATH):$(CURDIR)/.tools/deploy/bin
-PROTOC = .venv/bin/python -m grpc_tools.protoc -Iprotos --python_out=$(1) --mypy_out=quiet:$(1) protos/shelfsight/v1/*.proto
+export PATH := $(CURDIR)/.venv/bin:$(PATH):$(CURDIR)/.tools/deploy/bin:$(CURDIR)/.tools/cluster/bin
+PROTOC = .venv/bin/python -m grpc_tools.protoc -Iprotos --python_out=$(1) --mypy_out=quiet:$(1) protos/shelfsight/v1/*.proto && \
+	.venv/bin/python -m grpc_tools.protoc -Iprotos --grpc_python_out=$(1) --mypy_grpc_out=quiet:$(1) protos/shelfsight/v1/{ingest,query}.proto
 
 help: ## List these targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | awk -F ':.*## ' '{printf "%-16s%s\n", $$1, $$2}'
@@ -16,13 +18,27 @@ $(UV):
 .tools/deploy:
 	micromamba create --quiet --yes --prefix $(CURDIR)/$@ --channel conda-forge buf kubernetes-helm
 
+.tools/cluster:
+	micromamba create --quiet --yes --prefix $(CURDIR)/$@ --channel conda-forge grpcurl minio-server redis-server
+
+.tools/kafka: tests/servers/pom.xml
+	mvn --quiet --batch-mode --file $< dependency:copy-dependencies -DoutputDirectory=$(CURDIR)/$@
+	touch $@
+
+# Triton's Python backend needs NumPy 1: with NumPy 2 it reports ready and returns empty tensors.
+.tools/triton/ready: | $(UV)
+	$(UV) venv --quiet --clear --python 3.11 $(@D)
+	$(UV) pip install --quiet --python $(@D) --no-deps nvidia-pytriton==0.7.0
+	$(UV) pip install --quiet --python $(@D) 'numpy<2' onnxruntime
+	touch $@
+
 install: $(UV) ## Install shelfsight into .venv
 	$(UV) sync --quiet --locked --no-dev --inexact
 
 install-dev: $(UV) ## Also install the train extra (torch, about 3 GB) and the test tools
 	$(UV) sync --locked --all-extras
 
-demo: install ## Render a shelf and name every product on it
+demo: install ## Simulate a store, and run it through all six stages
 	.venv/bin/shelfsight demo
 
 test: install-dev ## Run the tests; with SHELFSIGHT_DATA set, on real photos too
@@ -40,6 +56,9 @@ lint: install-dev ## Check style, types, layering and generated code
 generate: install-dev ## Generate Python from the protos
 	$(call PROTOC,libs/common)
 
+test-cluster: install-dev .tools/cluster .tools/kafka .tools/triton/ready ## Test on real Kafka, Redis, Triton and MinIO (needs micromamba, Java 17 and Maven)
+	.venv/bin/pytest -m cluster
+
 test-deploy: install-dev .tools/deploy ## Check the protos with buf and the chart with helm (needs micromamba)
 	.tools/deploy/bin/buf lint protos
 	.venv/bin/pytest deploy/tests
@@ -48,4 +67,7 @@ bench: install ## Measure speed and memory
 	.venv/bin/python benchmarks/speed.py
 
 bench-accuracy: install ## Measure accuracy on rendered shelves; with SHELFSIGHT_DATA set, on real photos too
-	.venv/bin/python benchmarks/accuracy.py
+	.venv/bin/python benchmarks/accuracy.py $(ARGS)
+
+bench-long-tail: install-dev ## Compare long-tail training methods (needs SHELFSIGHT_DATA); ARGS=--full for every table
+	.venv/bin/python benchmarks/long_tail.py $(ARGS)

@@ -14,9 +14,9 @@ _FATAL_ONLY = 4
 
 
 class OnnxInference:
-    def __init__(self, path: Path, threads: int = 0) -> None:
-        """With `threads` at 0, one call uses every core."""
-        if not path.is_file():
+    def __init__(self, path: Path, threads: int = 0, *, content: bytes | None = None) -> None:
+        """With `threads` at 0, one call uses every core. With `content`, `path` is only the model's name."""
+        if content is None and not path.is_file():
             raise InputError(path, "no such model file")
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
@@ -27,7 +27,7 @@ class OnnxInference:
         options.enable_mem_pattern = False
         onnxruntime.disable_telemetry_events()
         try:
-            self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+            self._session = onnxruntime.InferenceSession(content or path, options, providers=["CPUExecutionProvider"])
         except Exception as error:  # ONNX Runtime's errors share no narrower base class.
             raise InputError(path, f"not an ONNX model that can be loaded ({error})") from error
         self.name = str(path)

@@ -23,3 +23,15 @@ OnError: TypeAlias = Callable[[InputError], None]
 
 def raise_error(error: InputError) -> NoReturn:
     raise error
+
+
+class OutageError(Exception):
+    """A server or the disk cannot be used just now. The same call may work later."""
+
+
+class ConflictError(InputError):
+    """Someone else has changed the record since it was read."""
+
+
+class NotFoundError(InputError):
+    """There is no such record."""

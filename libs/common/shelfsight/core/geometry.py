@@ -67,3 +67,43 @@ def reading_order(boxes: Boxes) -> list[int]:
             line, foot = line + 1, boxes[position, 3]
         lines[position] = line
     return list(np.lexsort((boxes[:, 0], lines)).tolist())
+
+
+def covered_shares(boxes: Boxes, covers: Boxes) -> Array:
+    """The share of each box that lies under the covers, where those do not overlap each other."""
+    return np.asarray(np.minimum(1, intersections(boxes, covers).sum(1) / np.maximum(areas(boxes), 1e-9)))
+
+
+def warped_points(points: Array, homography: ArrayLike) -> Array:
+    matrix = np.reshape(homography, (3, 3))
+    lifted = points @ matrix[:, :2].T + matrix[:, 2]
+    return np.asarray(lifted[..., :2] / lifted[..., 2:], np.float32)
+
+
+def warped(boxes: Boxes, homography: ArrayLike) -> Boxes:
+    """Goes by the middle of each side, so that a box does not grow each time that it is turned.
+
+    >>> warped(as_boxes([0, 0, 2, 4]), [2, 0, 1, 0, 1, 0, 0, 0, 1]).tolist()
+    [[1.0, 0.0, 5.0, 4.0]]
+    """
+    x, y = centres(boxes).T
+    middles = np.stack([boxes[:, 0], y, x, boxes[:, 1], boxes[:, 2], y, x, boxes[:, 3]], 1).reshape(-1, 4, 2)
+    moved = warped_points(middles, homography)
+    return as_boxes(np.hstack([moved.min(1), moved.max(1)]))
+
+
+def pair_up(affinity: Array, least: float) -> list[tuple[int, int]]:
+    """Rows with columns, each at most once, best pairs first.
+
+    >>> pair_up(np.array([[0.6, 0.9], [0.1, 0.8]]), 0.3)
+    [(0, 1)]
+    """
+    rows, columns = np.nonzero(affinity >= least)
+    order = np.argsort(-affinity[rows, columns], kind="stable")
+    pairs: dict[int, int] = {}
+    taken = set()
+    for row, column in zip(rows[order].tolist(), columns[order].tolist(), strict=True):
+        if row not in pairs and column not in taken:
+            pairs[row] = column
+            taken.add(column)
+    return list(pairs.items())

@@ -9,7 +9,7 @@ import numpy as np
 from shelfsight.core.arrays import Pixels
 from shelfsight.core.errors import InputError, OnError, raise_error
 from shelfsight.core.products import clean_product_id
-from shelfsight.vision.photos import find_photos, read_photo
+from shelfsight.vision.photos import decode_photo, find_photos, read_photo
 
 _ENOUGH_PX = 640
 _WHITE = 244
@@ -23,6 +23,10 @@ class PackShot:
 
     def read(self) -> Pixels:
         return without_margins(read_photo(self.path, _ENOUGH_PX))
+
+
+def decode_pack_shot(data: bytes, source: str) -> Pixels:
+    return without_margins(decode_photo(data, source, _ENOUGH_PX))
 
 
 def find_pack_shots(folder: Path, on_error: OnError = raise_error) -> list[PackShot]:

@@ -1,10 +1,12 @@
 """Finds photos in folders and reads them upright, as 8-bit RGB."""
 
+import io
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
@@ -62,13 +64,42 @@ def read_photo(path: Path, enough_px: int | None = None) -> Pixels:
         began = time.time()
         try:
             with _opened(path) as image:
-                if enough_px:
-                    image.draft(None, (enough_px, enough_px))
-                return to_pixels(image)
+                return _decoded(image, enough_px)
         except _UndecodableError:
             if abs(began - path.stat().st_mtime) > _UPLOAD_QUIET_S or time.monotonic() > deadline:
                 raise
             time.sleep(_UPLOAD_QUIET_S / 10)
+
+
+def read_photo_file(path: Path) -> bytes:
+    """The bytes as they are, if there are not too many."""
+    _check_file(path)
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(path, str(error.strerror).lower()) from error
+
+
+def decode_photo(data: bytes, source: str, enough_px: int | None = None) -> Pixels:
+    with open_photo(data, source) as image:
+        return _decoded(image, enough_px)
+
+
+def check_whole(data: bytes, source: str) -> None:
+    decode_photo(data, source, enough_px=1)
+
+
+def open_photo(data: bytes, source: str) -> AbstractContextManager[Image.Image]:
+    """For its header. `source` names it in errors."""
+    check_size(len(data), source)
+    return _image(io.BytesIO(data), source)
+
+
+def check_size(size: int, source: str | Path) -> None:
+    if size > MAX_BYTES:
+        raise InputError(source, f"larger than the limit of {MAX_BYTES // 2**20} MiB")
+    if size == 0:
+        raise _UndecodableError(source, "the file is empty")
 
 
 def read_header(path: Path) -> tuple[tuple[int, int], int]:
@@ -89,29 +120,40 @@ def to_pixels(image: Image.Image) -> Pixels:
     return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
-    too_large = f"more than the limit of {MAX_PIXELS // 10**6} megapixels"
+def _decoded(image: Image.Image, enough_px: int | None) -> Pixels:
+    if enough_px:
+        image.draft(None, (enough_px, enough_px))
+    return to_pixels(image)
+
+
+def _check_file(path: Path) -> None:
     try:
         size = path.stat().st_size
     except OSError as error:
         raise InputError(path, str(error.strerror).lower()) from error
     if not path.is_file():
         raise InputError(path, "not an ordinary file")
-    if size > MAX_BYTES:
-        raise InputError(path, f"larger than the limit of {MAX_BYTES // 2**20} MiB")
-    if size == 0:
-        raise _UndecodableError(path, "the file is empty")
+    check_size(size, path)
+
+
+def _opened(path: Path) -> AbstractContextManager[Image.Image]:
+    _check_file(path)
+    return _image(path, path)
+
+
+@contextmanager
+def _image(file: Path | BinaryIO, source: str | Path) -> Iterator[Image.Image]:
+    too_large = f"more than the limit of {MAX_PIXELS // 10**6} megapixels"
     try:
-        with Image.open(path, formats=_FORMATS) as image:
+        with Image.open(file, formats=_FORMATS) as image:
             if image.width * image.height > MAX_PIXELS:
-                raise InputError(path, too_large)
+                raise InputError(source, too_large)
             yield image
     except Image.DecompressionBombError as error:
-        raise InputError(path, too_large) from error
+        raise InputError(source, too_large) from error
     except PermissionError as error:
-        raise InputError(path, "permission denied") from error
+        raise InputError(source, "permission denied") from error
     except UnidentifiedImageError as error:
-        raise _UndecodableError(path, "not a JPEG, PNG, WebP, AVIF, TIFF, BMP or GIF image") from error
+        raise _UndecodableError(source, "not a JPEG, PNG, WebP, AVIF, TIFF, BMP or GIF image") from error
     except (OSError, SyntaxError, ValueError, EOFError) as error:
-        raise _UndecodableError(path, f"the image is cut short or damaged ({error})") from error
+        raise _UndecodableError(source, f"the image is cut short or damaged ({error})") from error

@@ -1,11 +1,18 @@
 """COCO JSON."""
 
+import json
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
+from shelfsight.core.arrays import Array
 from shelfsight.core.errors import InputError, OnError
 from shelfsight.vision.labels.annotation import Annotation, Label, declared_size, reporting_faults
+
+Fields: TypeAlias = Mapping[str, Any]
+CocoPhoto: TypeAlias = tuple[Fields, Sequence[tuple[Array, str, Fields]]]
+"""Its own fields, `file_name` among them, and its labels: a box, a name and any other fields."""
 
 
 def is_coco(document: Any) -> bool:
@@ -44,3 +51,23 @@ def _label(entry: Any, names: dict[str, str]) -> Label:
         raise ValueError(f"a bbox must be x, y, width and height, not {entry['bbox']}")
     left, top, width, height = map(float, entry["bbox"])
     return names[category], (left, top, left + width, top + height)
+
+
+def write_coco(path: Path, photos: Sequence[CocoPhoto]) -> None:
+    names = sorted({name for _, labels in photos for _, name, _ in labels})
+    categories = {name: number for number, name in enumerate(names, 1)}
+    annotations: list[Fields] = []
+    for image_id, (_, labels) in enumerate(photos, 1):
+        for box, name, fields in labels:
+            left, top, right, bottom = box.tolist()
+            width, height = right - left, bottom - top
+            place = {"bbox": [left, top, width, height], "area": width * height, "iscrowd": 0}
+            annotations.append(
+                {"id": len(annotations) + 1, "image_id": image_id, "category_id": categories[name], **place, **fields}
+            )
+    document = {
+        "images": [{"id": image_id, **fields} for image_id, (fields, _) in enumerate(photos, 1)],
+        "categories": [{"id": number, "name": name} for name, number in categories.items()],
+        "annotations": annotations,
+    }
+    path.write_text(json.dumps(document, indent=1))

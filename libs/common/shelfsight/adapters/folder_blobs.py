@@ -1,0 +1,84 @@
+"""The blob port as files in a folder."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+from shelfsight.adapters.outages import outage_of
+from shelfsight.core.names import digest
+from shelfsight.core.ports import BlobInfo, Stored
+from shelfsight.vision.photos import find_files
+
+
+class FolderBlobs:
+    def __init__(self, root: Path, *, durable: bool = True) -> None:
+        """Unless `durable`, a write may not survive a power cut."""
+        self._root = root
+        self._durable = durable
+
+    def get(self, key: str) -> Stored | None:
+        with outage_of(str(self._root), OSError):
+            try:
+                value, status = self._path(key).read_bytes(), self._path(key).stat()
+            except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+                return None
+        return Stored(value, digest(value), status.st_mtime_ns // 10**6)
+
+    def put(self, key: str, value: bytes) -> None:
+        with self._folder_of(key):
+            self._write(self._path(key), value)
+
+    def swap(self, key: str, value: bytes, version: str | None) -> bool:
+        with self._folder_of(key) as folder:
+            fcntl.flock(folder, fcntl.LOCK_EX)
+            stored = self.get(key)
+            if (stored.version if stored else None) != version:
+                return False
+            self._write(self._path(key), value)
+            return True
+
+    def describe(self, folder: str) -> Iterator[BlobInfo]:
+        for path in find_files(self._path(folder), on_error=lambda _: None):
+            with suppress(FileNotFoundError):
+                status = path.stat()
+                yield BlobInfo(path.relative_to(self._root).as_posix(), status.st_size, status.st_mtime_ns // 10**6)
+
+    def keys(self, folder: str) -> list[str]:
+        return sorted(blob.key for blob in self.describe(folder))
+
+    def delete(self, key: str) -> None:
+        with outage_of(str(self._root), OSError):
+            self._path(key).unlink(missing_ok=True)
+
+    def _path(self, key: str) -> Path:
+        if key.startswith("/") or ".." in key.split("/"):
+            raise ValueError(f"the key {key!r} leads out of the folder")
+        return self._root / key
+
+    @contextmanager
+    def _folder_of(self, key: str) -> Iterator[int]:
+        with outage_of(str(self._root), OSError):
+            parent = self._path(key).parent
+            parent.mkdir(parents=True, exist_ok=True)
+            folder = os.open(parent, os.O_RDONLY)
+            try:
+                yield folder
+                if self._durable:
+                    os.fsync(folder)
+            finally:
+                os.close(folder)
+
+    def _write(self, path: Path, value: bytes) -> None:
+        with NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as draft:
+            try:
+                draft.write(value)
+                draft.flush()
+                if self._durable:
+                    os.fsync(draft.fileno())
+                os.replace(draft.name, path)
+            except OSError:
+                os.unlink(draft.name)
+                raise

@@ -1,0 +1,46 @@
+"""The state port in Redis, which must run with `appendonly yes`."""
+
+import re
+from contextlib import AbstractContextManager
+from typing import cast
+from uuid import uuid4
+
+import redis
+
+from shelfsight.adapters.outages import outage_of
+from shelfsight.core.ports import Stored
+
+_SWAP = """
+if (redis.call('HGET', KEYS[1], 'version') or '') ~= ARGV[1] then return 0 end
+redis.call('HSET', KEYS[1], 'version', ARGV[2], 'value', ARGV[3])
+return 1
+"""
+
+
+class RedisState:
+    def __init__(self, url: str, namespace: str) -> None:
+        self._client = redis.Redis.from_url(url, socket_timeout=10, socket_connect_timeout=5)
+        self._swap = self._client.register_script(_SWAP)
+        self._prefix = f"{namespace}:"
+
+    def get(self, key: str) -> Stored | None:
+        with _outages():
+            value, version = cast(list[bytes], self._client.hmget(self._prefix + key, ["value", "version"]))
+        return Stored(value, version.decode()) if version else None
+
+    def swap(self, key: str, value: bytes, version: str | None) -> bool:
+        with _outages():
+            return bool(self._swap([self._prefix + key], [version or "", uuid4().hex, value]))
+
+    def keys(self, folder: str) -> list[str]:
+        pattern = re.sub(r"([*?\[\]\\])", r"\\\1", self._prefix + folder) + "/*"
+        with _outages():
+            return sorted({key.decode().removeprefix(self._prefix) for key in self._client.scan_iter(pattern, 5000)})
+
+    def delete(self, key: str) -> None:
+        with _outages():
+            self._client.delete(self._prefix + key)
+
+
+def _outages() -> AbstractContextManager[None]:
+    return outage_of("Redis", redis.RedisError)

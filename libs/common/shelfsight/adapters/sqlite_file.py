@@ -1,0 +1,26 @@
+"""One SQLite connection, shared by threads."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from shelfsight.adapters.outages import outage_of
+
+
+class SqliteFile:
+    def __init__(self, path: Path | None, schema: str) -> None:
+        """With no path, the database is in memory."""
+        self._name = str(path)
+        self._lock = threading.RLock()
+        if path:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        with outage_of(self._name, sqlite3.DatabaseError):
+            self._connection = sqlite3.connect(path or ":memory:", timeout=30, check_same_thread=False)
+            self._connection.executescript(f"PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; {schema}")
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        with self._lock, outage_of(self._name, sqlite3.OperationalError), self._connection:
+            yield self._connection

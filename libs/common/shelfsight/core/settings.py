@@ -1,0 +1,147 @@
+"""The one configuration. A section that names a server chooses it over what runs inside the process."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Self
+
+import yaml
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, model_validator
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
+
+from shelfsight.core.errors import InputError
+from shelfsight.core.models import SHIPPED_DETECTOR, SHIPPED_EMBEDDER
+
+_USUAL_FILE = Path("shelfsight.yaml")
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Positive = Annotated[float, Field(gt=0)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+
+class KafkaSettings(Section):
+    servers: str
+    partitions: int = Field(default=12, ge=1)
+    replication_factor: int = Field(default=1, ge=1)
+    session_timeout_s: Positive = 20
+
+
+class RedisSettings(Section):
+    url: SecretStr
+
+
+class QdrantSettings(Section):
+    url: str
+    api_key: SecretStr | None = None
+
+
+class TritonSettings(Section):
+    address: str
+
+
+class S3Settings(Section):
+    """Without keys, the AWS environment variables or the machine's own role are used."""
+
+    bucket: str
+    prefix: str = ""
+    endpoint: str | None = None
+    region: str = "us-east-1"
+    access_key_id: str | None = None
+    secret_access_key: SecretStr | None = None
+
+
+class ModelSettings(Section):
+    detector: Path = SHIPPED_DETECTOR
+    embedder: Path = SHIPPED_EMBEDDER
+
+
+class IngestSettings(Section):
+    folder: Path | None = None
+    s3: S3Settings | None = None
+    poll_s: Positive = 1
+    upload_patience_s: float = Field(default=30, ge=0)
+
+
+class RealgramSettings(Section):
+    trust: float = Field(default=0.04, ge=0)
+    """Raising it settles more look-alikes by what stood there, and follows a real change less readily."""
+    half_life_days: Positive = 10
+    """Raising it lets an old labelling count nearly as much as yesterday's."""
+    overlap_strength: Share = 0.8
+    """At 0 a product gains anywhere on its shelf; at 1, only where it was labelled."""
+
+
+class Settings(BaseSettings):
+    """`SHELFSIGHT_KAFKA__SERVERS` in the environment sets `kafka.servers`, and overrides the file."""
+
+    model_config = SettingsConfigDict(env_prefix="SHELFSIGHT_", env_nested_delimiter="__", extra="forbid", frozen=True)
+
+    data_dir: Path = Path("shelfsight-data")
+    namespace: str = Field(default="shelfsight", pattern=r"^[a-z0-9][a-z0-9-]{0,39}$")
+    listen: str = "127.0.0.1:50051"
+    models: ModelSettings = ModelSettings()
+    ingest: IngestSettings = IngestSettings()
+    realgram: RealgramSettings = RealgramSettings()
+    kafka: KafkaSettings | None = None
+    redis: RedisSettings | None = None
+    qdrant: QdrantSettings | None = None
+    triton: TritonSettings | None = None
+    s3: S3Settings | None = None
+
+    @model_validator(mode="after")
+    def _shares_its_storage(self) -> Self:
+        if self.kafka and not (self.redis and self.qdrant and self.s3):
+            raise ValueError("services on Kafka must share their storage, so kafka needs redis, qdrant and s3 too")
+        return self
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return env_settings, init_settings
+
+
+def load_settings(path: Path | None = None) -> Settings:
+    """With no path: the file that SHELFSIGHT_CONFIG names, else shelfsight.yaml if there is one."""
+    path = path or (Path(named) if (named := os.environ.get("SHELFSIGHT_CONFIG")) else None)
+    path = path or (_USUAL_FILE if _USUAL_FILE.exists() else None)
+    values = read_yaml_mapping(path) if path else {}
+    try:
+        return Settings(**values)  # type: ignore[arg-type]
+    except ValidationError as error:
+        raise InputError(path or "the environment", describe_faults(error)) from None
+    except SettingsError as error:
+        raise InputError("the environment", str(error)) from None
+
+
+def read_yaml_mapping(path: Path) -> dict[str, object]:
+    """Every value comes as text, so that `007`, `no` and `08:00` stay as they were typed."""
+    try:
+        document = yaml.load(path.read_bytes(), yaml.BaseLoader) or {}
+    except OSError as error:
+        raise InputError(path, str(error.strerror).lower()) from error
+    except yaml.MarkedYAMLError as error:
+        # The error's own text quotes the line, which may hold a password.
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InputError(path, f"not valid YAML{line}: {error.problem}") from None
+    except yaml.YAMLError:
+        raise InputError(path, "not YAML text; save it as UTF-8") from None
+    if not isinstance(document, dict):
+        raise InputError(path, "expected lines of `name: value`")
+    return document
+
+
+def describe_faults(error: ValidationError) -> str:
+    """Each with its place, and without its value, which may be a secret."""
+    faults = []
+    for fault in error.errors():
+        reason = "no such setting" if fault["type"] == "extra_forbidden" else fault["msg"].removeprefix("Value error, ")
+        faults.append(": ".join(filter(None, [".".join(map(str, fault["loc"])), reason])))
+    return "; ".join(faults)

@@ -1,0 +1,74 @@
+"""Search's measure of likeness, in a form that travels with a frame, and the confidence that its scores give."""
+
+from collections.abc import Container
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from shelfsight.core.arrays import Array, Vectors
+from shelfsight.core.messages import to_matrix, to_rows
+from shelfsight.v1 import events_pb2
+
+_TEMPERATURE = 0.03
+
+
+@dataclass(frozen=True)
+class Yardstick:
+    """`owners` names the product of each row of `directions`, in sorted order. `lengths` has one for each facing."""
+
+    owners: list[str]
+    directions: Array
+    centre: Array
+    lengths: Array
+    stranger_score: float
+
+    @cached_property
+    def product_ids(self) -> list[str]:
+        """What the columns of `scores` stand for."""
+        return list(dict.fromkeys(self.owners))
+
+    @cached_property
+    def columns(self) -> dict[str, int]:
+        return {product_id: column for column, product_id in enumerate(self.product_ids)}
+
+    def scores(self, vectors: Vectors, facings: Array | slice = slice(None)) -> Array:
+        """Each vector is a facing's own, or one that is to be compared with that facing's."""
+        if not self.owners:
+            return np.zeros((len(vectors), 0), np.float32)
+        cosines = (vectors - self.centre) @ self.directions.T / self.lengths[facings, None]
+        starts = np.searchsorted(self.owners, self.product_ids)
+        return np.asarray(np.maximum.reduceat(cosines, starts, axis=1))
+
+    def confidences(self, scores: Array, chosen: Array) -> Array:
+        """Each row's chosen score as a share of a softmax over the row and "none of these"."""
+        rivals = np.hstack([scores, np.full((len(scores), 1), self.stranger_score)])
+        return np.asarray(1 / np.exp(np.minimum((rivals - chosen[:, None]) / _TEMPERATURE, 50)).sum(1))
+
+    def only(self, product_ids: Container[str]) -> "Yardstick":
+        rows = [row for row, owner in enumerate(self.owners) if owner in product_ids]
+        return replace(self, owners=[self.owners[row] for row in rows], directions=self.directions[rows])
+
+    def to_message(self) -> events_pb2.Yardstick:
+        return events_pb2.Yardstick(
+            product_ids=self.owners,
+            directions=to_matrix(self.directions),
+            centre=self.centre.tolist(),
+            lengths=self.lengths.tolist(),
+            stranger_score=self.stranger_score,
+        )
+
+    @staticmethod
+    def from_message(message: events_pb2.Yardstick) -> "Yardstick":
+        centre, lengths = np.array(message.centre, np.float32), np.array(message.lengths, np.float32)
+        return Yardstick(
+            list(message.product_ids), to_rows(message.directions), centre, lengths, message.stranger_score
+        )
+
+
+def best_columns(scores: Array, count: int) -> Array:
+    """Of each row, best first."""
+    if scores.shape[1] <= count:
+        return np.argsort(-scores, axis=1, kind="stable")
+    few = np.sort(np.argpartition(-scores, count, axis=1)[:, :count], axis=1)
+    return np.take_along_axis(few, np.argsort(-np.take_along_axis(scores, few, 1), axis=1, kind="stable"), 1)

@@ -1,0 +1,1 @@
+"""What every stage runs inside: decoding, retries, dead letters, and acting once on each event."""
