@@ -15,6 +15,7 @@ class Lane:
     """One facing's width of shelf. `stacks` counts the packs in each pile, front first; none is a gap.
 
     `cap` is a spare pack lying on top, and `tray` the share of the product's height that a display tray hides.
+    With a `seed`, the packs keep their creases and their exact places from one picture to the next.
     """
 
     product: Product
@@ -26,6 +27,7 @@ class Lane:
     roll: float = 0
     cap: Product | None = None
     tray: float = 0
+    seed: int | None = None
 
     @property
     def height(self) -> float:
@@ -124,13 +126,13 @@ def _run_of(product: Product, target: float, stocking: Stocking, rng: Random) ->
         if sold_out or rng.random() < stocking.sold_out / 2:
             yield Lane(product, 0, pitch, ())
         else:
-            lane = _stocked_lane(product, pitch, pile, stocking.mess, rng)
+            lane = stocked_lane(product, pitch, pile, stocking.mess, rng)
             yield replace(lane, cap=cap if rng.random() < 0.85 else None, tray=tray)
     if upright_box and rng.random() < 0.25:
         yield Lane(spine_out(product), 0, shape.depth * 1.03, (1,))
 
 
-def _stocked_lane(product: Product, pitch: float, pile: int, mess: float, rng: Random) -> Lane:
+def stocked_lane(product: Product, pitch: float, pile: int, mess: float, rng: Random) -> Lane:
     shape = product.shape
     picked_over = rng.random() < mess * 0.35
     front = rng.randint(1, pile) if rng.random() < mess * 0.5 else pile

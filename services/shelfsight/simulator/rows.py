@@ -1,7 +1,8 @@
 """Draws the products of one row, and marks its gaps."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import groupby
 from random import Random
 
@@ -26,6 +27,7 @@ class _Placed:
     sprite: Sprite
     drawn_at: float
     under_another: bool = False
+    seed: int | None = None
 
     @property
     def face(self) -> float:
@@ -47,13 +49,21 @@ def draw_products(
     canvas: Canvas, eye: Eye, row: Row, lamp: Lamp, gloom: float, rng: Random
 ) -> dict[int, tuple[str, bool]]:
     """Paint far to near. Returns each owner's product id, and whether it is at the front of its lane."""
-    packs = [pack for lane in row.lanes if lane.stacks for pack in _place(lane, eye, row, lamp, rng)]
+    packs: list[_Placed] = []
+    for lane in [lane for lane in row.lanes if lane.stacks]:
+        packs += (
+            _place(lane, eye, row, lamp, rng)
+            if lane.seed is None
+            else _settled(lane, eye, replace(row, lanes=()), lamp)
+        )
     packs.sort(key=lambda pack: -pack.face - 0.05 * (abs(pack.x - eye.x) + abs(pack.y - eye.y)))
     owners = {}
     shadow = lamp.contrast * rng.uniform(0.1, 1.3)
     for pack in packs:
         zoom = eye.scale(pack.z) / eye.scale(pack.drawn_at)
-        gain = max(0.1, 1.1 - gloom * pack.face / 30) * rng.uniform(0.92, 1.05)
+        gain = max(0.1, 1.1 - gloom * pack.face / 30) * (rng if pack.seed is None else Random(pack.seed)).uniform(
+            0.92, 1.05
+        )
         lit = cv2.multiply(cv2.resize(pack.sprite.pixels, None, fx=zoom, fy=zoom), np.array([gain, gain, gain, 1]))
         x, y = eye.project(pack.x, pack.y, pack.z)
         left, top = x - pack.sprite.foot[0] * zoom, y - pack.sprite.foot[1] * zoom
@@ -66,6 +76,11 @@ def draw_products(
     overhang = gloom * rng.uniform(0.1, 0.8)
     band *= (1 - overhang * np.linspace(1, 0, len(band), dtype=np.float32) ** 2)[:, None, None]
     return owners
+
+
+@lru_cache(maxsize=512)
+def _settled(lane: Lane, eye: Eye, row: Row, lamp: Lamp) -> list[_Placed]:
+    return [replace(pack, seed=lane.seed) for pack in _place(lane, eye, row, lamp, Random(lane.seed))]
 
 
 def _place(lane: Lane, eye: Eye, row: Row, lamp: Lamp, rng: Random) -> Iterator[_Placed]:

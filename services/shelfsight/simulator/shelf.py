@@ -29,7 +29,8 @@ class Shot:
     """How a shelf is photographed.
 
     `eye` is the camera's place as shares of the layout, and `distance` is in layout widths. `keystone`
-    (sideways, upwards) and `roll` (radians) are the camera's rotation away from square-on.
+    (sideways, upwards) and `roll` (radians) are the camera's rotation away from square-on. `pan` slides the
+    photo, in shares of its size.
     """
 
     width: int
@@ -38,13 +39,17 @@ class Shot:
     distance: float = 1.5
     keystone: tuple[float, float] = (0, 0)
     roll: float = 0
+    pan: tuple[float, float] = (0, 0)
     lamp: Lamp = field(default_factory=Lamp)
     fixture: Fixture = field(default_factory=Fixture)
     obstructions: tuple[str, ...] = ()
     harshness: float = 0.3
 
 
-def render_shelf(layout: Layout, shot: Shot, rng: Random, materials: Materials) -> RenderedShelf:
+def render_shelf(
+    layout: Layout, shot: Shot, rng: Random, materials: Materials, moment: Random | None = None
+) -> RenderedShelf:
+    """`moment` draws the passers-by and the light, so that one `rng` can give the same fittings time after time."""
     px_per_cm = shot.width / layout.width
     distance = max(45, shot.distance * max(layout.width, layout.height))
     eye = Eye(shot.eye[0] * layout.width, shot.eye[1] * layout.height, distance, px_per_cm)
@@ -63,6 +68,7 @@ def render_shelf(layout: Layout, shot: Shot, rng: Random, materials: Materials) 
     canvas.confine()
     fixtures.draw_rails(canvas, eye, layout, shot.fixture, rng, materials)
     fixtures.draw_uprights(canvas, eye, layout, shot.fixture, rng, materials)
+    rng = moment or rng
     obstructions = [_place_obstruction(canvas, kind, px_per_cm, rng, materials) for kind in shot.obstructions]
     return _develop(canvas, shot, packs, gaps, [owner for owner in obstructions if owner != NOBODY], rng)
 
@@ -80,7 +86,9 @@ def _camera_warp(shot: Shot) -> Array:
     cos, sin = math.cos(shot.roll), math.sin(shot.roll)
     seen = corners / (1 + corners @ np.array(shot.keystone))[:, None] * half @ np.array([[cos, sin], [-sin, cos]])
     seen /= np.abs(seen / half).max()
-    return cv2.getPerspectiveTransform((seen + half).astype(np.float32), ((corners + 1) * half).astype(np.float32))
+    return cv2.getPerspectiveTransform(
+        (seen + half * (1 + 2 * np.array(shot.pan))).astype(np.float32), ((corners + 1) * half).astype(np.float32)
+    )
 
 
 def _develop(

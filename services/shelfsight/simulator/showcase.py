@@ -1,4 +1,4 @@
-"""A tidy shelf with its catalogue of pack shots, for the demo, the benchmarks and tests."""
+"""A tidy shelf with its catalogue of pack shots, for the benchmarks and tests."""
 
 import math
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from shelfsight.simulator.materials import Materials
 from shelfsight.simulator.products import Product, invent_family
 from shelfsight.simulator.shelf import Shot, render_shelf
 from shelfsight.simulator.truth import RenderedShelf
-from shelfsight.simulator.views import pack_shot
+from shelfsight.simulator.views import save_pack_shots
 
 _KINDS = ("box", "bottle", "bag", "carton", "brick", "jug", "carton", "bottle")
 _STOCKING = Stocking(longest_run=4, spacing=0.05, sold_out=0.05, mess=0.15, headroom=0.15)
@@ -27,11 +27,8 @@ class Showcase:
     def save(self, folder: Path) -> tuple[Path, Path]:
         """Writes the photo and the folder of pack shots, and returns where they are."""
         photo, catalog = folder / "shelf.jpg", folder / "catalog"
-        catalog.mkdir(parents=True, exist_ok=True)
+        save_pack_shots(self.products, catalog)
         Image.fromarray(self.shelf.pixels).save(photo, quality=92)
-        rng = Random(0)
-        for product in self.products:
-            Image.fromarray(pack_shot(product, 300, rng)[0]).save(catalog / f"{product.product_id}.jpg", quality=92)
         return photo, catalog
 
 

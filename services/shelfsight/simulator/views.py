@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from pathlib import Path
 from random import Random
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from shelfsight.core.arrays import Array, Pixels
 from shelfsight.simulator import paint
@@ -25,6 +27,13 @@ def pack_shot(product: Product, size_px: float, rng: Random) -> tuple[Pixels, Ar
     canvas, box, corner = _stage(sprite, (255, 255, 255))
     canvas.paste(sprite, *corner)
     return cv2.convertScaleAbs(canvas.pixels), box
+
+
+def save_pack_shots(products: Sequence[Product], catalog: Path) -> None:
+    catalog.mkdir(parents=True, exist_ok=True)
+    rng = Random(0)
+    for product in products:
+        Image.fromarray(pack_shot(product, 300, rng)[0]).save(catalog / f"{product.product_id}.jpg", quality=92)
 
 
 def shelf_view(product: Product, neighbours: Sequence[Product], rng: Random) -> tuple[Pixels, Array]:
