@@ -6,18 +6,34 @@ import warnings
 
 import typer
 
+from shelfsight.app.catalog_command import catalog
+from shelfsight.app.classify_command import classify
+from shelfsight.app.dead_letters_command import dead_letters
 from shelfsight.app.demo_command import demo
+from shelfsight.app.labels_command import labels
 from shelfsight.app.recognize_command import recognize
+from shelfsight.app.replay_command import replay
+from shelfsight.app.run_command import rebuild, run, triton_repository
+from shelfsight.app.stores_command import stores
 from shelfsight.app.train_command import train
 
 app = typer.Typer(
-    help="Find and name every product in a photo of a shelf.",
+    help="Find and name every product on a shelf, in one photo or from fixed cameras.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
 app.command()(recognize)
 app.command()(demo)
+app.command()(classify)
+app.command()(replay)
+app.command()(run)
+app.command()(rebuild)
+app.command()(triton_repository)
+app.add_typer(catalog, name="catalog")
+app.add_typer(labels, name="labels")
+app.add_typer(stores, name="stores")
+app.add_typer(dead_letters, name="dead-letters")
 app.add_typer(train, name="train")
 
 

@@ -1,12 +1,15 @@
 """How the command line reports bad input: a line on standard error, and an exit status of 1."""
 
+import logging
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import typer
 
-from shelfsight.core.errors import InputError, OnError
+from shelfsight.core.errors import InputError, OnError, OutageError
+
+_CLUSTER_CLIENTS = ("aiokafka", "faust", "qdrant_client", "redis", "tritonclient")
 
 
 def printable(text: str) -> str:
@@ -16,6 +19,18 @@ def printable(text: str) -> str:
 
 def tell(message: str) -> None:
     print(printable(message), file=sys.stderr)
+
+
+class _LogFormatter(logging.Formatter):
+    def formatMessage(self, record: logging.LogRecord) -> str:  # noqa: N802
+        return printable(super().formatMessage(record))
+
+
+def log_to_stderr() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_LogFormatter("%(asctime)s %(levelname)s %(message)s"))
+    logging.basicConfig(handlers=[handler])
+    logging.getLogger("shelfsight").setLevel(logging.INFO)
 
 
 @contextmanager
@@ -31,6 +46,12 @@ def reporting() -> Iterator[OnError]:
         yield report
     except InputError as error:
         report(error)
+    except OutageError as error:
+        report(InputError("not available", str(error)))
+    except ModuleNotFoundError as error:
+        if error.name not in _CLUSTER_CLIENTS:
+            raise
+        report(InputError(str(error.name), "not installed; install shelfsight[cluster]"))
     except OSError as error:
         if error.filename is None:
             raise

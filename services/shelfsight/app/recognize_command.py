@@ -10,6 +10,7 @@ import typer
 from rich.console import Console
 
 from shelfsight.app.drawings import drawing_paths, is_drawing, save_drawing
+from shelfsight.app.options import Catalogs, Datasets
 from shelfsight.app.problems import reporting, tell
 from shelfsight.app.recognizer import Recognizer
 from shelfsight.app.report import print_report
@@ -25,14 +26,8 @@ def recognize(
         list[Path], typer.Argument(metavar="PATH...", readable=False, help="Photos, or folders to search for them.")
     ],
     *,
-    catalog: Annotated[
-        list[Path] | None,
-        typer.Option(metavar="DIR", help="Pack shots: DIR/<product id>.jpg or DIR/<product id>/*.jpg."),
-    ] = None,
-    labels: Annotated[
-        list[Path] | None,
-        typer.Option(metavar="DATASET", help="Labelled shelf photos: YOLO, COCO, Label Studio, CVAT or VOC."),
-    ] = None,
+    catalog: Catalogs = None,
+    labels: Datasets = None,
     whole_image: Annotated[bool, typer.Option("--whole-image", help="Treat each photo as one product.")] = False,
     min_score: Annotated[
         float, typer.Option(metavar="S", min=0, max=1, help="The detector's threshold.")

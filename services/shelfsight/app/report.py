@@ -7,14 +7,15 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from shelfsight.app.listing import counted
 from shelfsight.app.problems import printable
 from shelfsight.core.recognition import Recognition
 
 
 def print_report(console: Console, image: str, recognition: Recognition) -> None:
-    counts = [_counted(len(recognition.products), "facing") if recognition.products else "no products found"]
+    counts = [counted(len(recognition.products), "facing") if recognition.products else "no products found"]
     counts += [
-        _counted(len(boxes), noun)
+        counted(len(boxes), noun)
         for boxes, noun in ((recognition.gaps, "gap"), (recognition.obstructions, "obstruction"))
         if boxes
     ]
@@ -35,7 +36,3 @@ def print_report(console: Console, image: str, recognition: Recognition) -> None
     if unknown := recognition.facings()[None]:
         table.add_row("(unknown)", str(unknown), "", style="dim")
     console.print(table)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"

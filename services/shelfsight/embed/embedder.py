@@ -1,9 +1,13 @@
 """Speaks to an embedder model, ours or a user's."""
 
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+
 import numpy as np
 
 from shelfsight.core.arrays import Array, Boxes, Pixels, Vectors
 from shelfsight.core.errors import InputError
+from shelfsight.core.geometry import whole_box
 from shelfsight.core.ports import Inference
 from shelfsight.core.vectors import unit
 from shelfsight.vision.crops import cut_crops
@@ -26,7 +30,9 @@ def fronts_of(detected: Boxes) -> Boxes:
 class Embedder:
     """The model takes uint8 crops with channels last, or ImageNet-normalised floats with channels first."""
 
-    def __init__(self, inference: Inference) -> None:
+    def __init__(self, inference: Inference, threads: int = 1) -> None:
+        self._threads = threads
+        self._pool = ThreadPoolExecutor(threads)
         self._inference = inference
         self._input = inference.inputs[0]
         self._normalised = self._input.dtype != "uint8"
@@ -40,6 +46,11 @@ class Embedder:
         height, width = shape[2:] if self._normalised else shape[1:3]
         self._size = width or _USUAL_SIDE_PX, height or _USUAL_SIDE_PX
 
+    @cached_property
+    def dimensions(self) -> int:
+        blank = np.zeros((8, 8, 3), np.uint8)
+        return int(self.embed(blank, whole_box(blank)).shape[1])
+
     def embed(self, pixels: Pixels, boxes: Boxes) -> Vectors:
         """One vector for each box. There must be at least one."""
         step = self._input.shape[0] or _BATCH
@@ -48,6 +59,11 @@ class Embedder:
         if not np.isfinite(vectors).all():
             raise InputError(self._inference.name, "the model gave a vector that is not all numbers")
         return unit(vectors)
+
+    def embed_many(self, pixels: Pixels, boxes: Boxes) -> Vectors:
+        """Likewise, on every thread. Crops are small, so a core for each batch is faster than all cores on one."""
+        shares = np.array_split(boxes, min(self._threads, len(boxes)))
+        return np.concatenate(list(self._pool.map(lambda share: self.embed(pixels, share), shares)))
 
     def _run(self, crops: Array) -> Array:
         count = len(crops)

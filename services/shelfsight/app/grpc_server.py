@@ -1,0 +1,69 @@
+"""The gRPC server of a process that runs ingest, query or both."""
+
+from collections.abc import Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import grpc
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+
+from shelfsight.app.services import Service
+from shelfsight.app.system import System
+from shelfsight.core.errors import InputError
+from shelfsight.ingest.upload import UploadApi
+from shelfsight.v1 import ingest_pb2_grpc, query_pb2_grpc
+
+LARGEST_REQUEST_BYTES = 64 * 2**20
+_THREADS = 48
+_MOST_CALLS = 256
+_GRACE_S = 5
+
+
+@contextmanager
+def grpc_server(system: System, services: Collection[Service]) -> Iterator[str]:
+    """Yields the address that it listens on, or nothing if these services have no API."""
+    if not {Service.INGEST, Service.QUERY} & set(services):
+        yield ""
+        return
+    # gRPC would otherwise let two installations share a port, and split the calls between them.
+    options = [("grpc.max_receive_message_length", LARGEST_REQUEST_BYTES), ("grpc.so_reuseport", 0)]
+    server = grpc.server(ThreadPoolExecutor(_THREADS), options=options, maximum_concurrent_rpcs=_MOST_CALLS)
+    names = []
+    if Service.INGEST in services:
+        ingest_pb2_grpc.add_IngestServiceServicer_to_server(UploadApi(system.library, system.clock), server)
+        names.append("shelfsight.v1.IngestService")
+    if Service.QUERY in services:
+        _add_query(system, server)
+        names.append("shelfsight.v1.QueryService")
+    checker = health.HealthServicer()
+    health_pb2_grpc.add_HealthServicer_to_server(checker, server)
+    for name in names:
+        checker.set(name, health_pb2.HealthCheckResponse.SERVING)
+    reflection.enable_server_reflection([*names, health.SERVICE_NAME, reflection.SERVICE_NAME], server)
+
+    listen = system.settings.listen
+    try:
+        port = server.add_insecure_port(listen)
+    except RuntimeError:
+        raise InputError(listen, "cannot listen there; it may be in use, so set `listen` to another address") from None
+    server.start()
+    try:
+        yield f"{listen.rpartition(':')[0]}:{port}"
+    finally:
+        system.stopping.set()
+        checker.enter_graceful_shutdown()
+        server.stop(_GRACE_S).wait()
+
+
+def _add_query(system: System, server: grpc.Server) -> None:
+    from shelfsight.query.api import QueryApi
+    from shelfsight.query.shelves import Shelves
+
+    api = QueryApi(
+        Shelves(system.state, system.blobs),
+        system.library,
+        lambda company, store, pixels: system.photo_reader(company, store).read(pixels),
+        system.stopping,
+    )
+    query_pb2_grpc.add_QueryServiceServicer_to_server(api, server)

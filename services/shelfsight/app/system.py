@@ -1,0 +1,107 @@
+"""Chooses an adapter for each port. A server's client is imported only if the settings name that server."""
+
+import threading
+from functools import cache, cached_property
+from pathlib import Path
+
+from shelfsight.adapters.exact_index import ExactIndex
+from shelfsight.adapters.folder_blobs import FolderBlobs
+from shelfsight.adapters.memory_bus import MemoryBus
+from shelfsight.adapters.onnx_inference import OnnxInference
+from shelfsight.adapters.sqlite_state import SqliteState
+from shelfsight.app.photo_reader import PhotoReader, embedding_threads
+from shelfsight.core.ports import Blobs, Bus, Inference, State, VectorIndex
+from shelfsight.core.settings import S3Settings, Settings
+from shelfsight.core.times import Clock, system_clock
+from shelfsight.detect.detector import Detector
+from shelfsight.detect.models import DetectorModel
+from shelfsight.embed.embedder import Embedder
+from shelfsight.records.library import Library
+from shelfsight.search.space import SearchSpace
+from shelfsight.v1.records_pb2 import Bundle
+
+
+class System:
+    """Nothing is opened until it is asked for. A `scratch` one does not trouble to survive a crash."""
+
+    def __init__(self, settings: Settings, clock: Clock = system_clock, *, scratch: bool = False) -> None:
+        self.settings = settings
+        self.clock = clock
+        self.stopping = threading.Event()
+        self.scratch = scratch
+        self.index = cache(self._open_index)
+        self.space = cache(self._open_space)
+        self.embedder = cache(self._load_embedder)
+        self._detector_model = cache(self._load_detector_model)
+
+    @cached_property
+    def blobs(self) -> Blobs:
+        if self.settings.s3:
+            return s3_blobs(self.settings.s3)
+        return FolderBlobs(self.settings.data_dir / "records", durable=not self.scratch)
+
+    @cached_property
+    def library(self) -> Library:
+        return Library(self.blobs, self.clock)
+
+    @cached_property
+    def state(self) -> State:
+        if self.settings.redis:
+            from shelfsight.adapters.redis_state import RedisState
+
+            return RedisState(self.settings.redis.url.get_secret_value(), self.settings.namespace)
+        return SqliteState(self._database("state"))
+
+    @cached_property
+    def bus(self) -> Bus:
+        if self.settings.kafka:
+            from shelfsight.adapters.kafka_bus import KafkaBus
+
+            return KafkaBus(self.settings.kafka, self.settings.namespace)
+        return MemoryBus()
+
+    def detector(self, bundle: Bundle) -> Detector:
+        return Detector(self._detector_model(bundle.detector), self._detector_model(bundle.regions))
+
+    def photo_reader(self, company: str, store: str) -> PhotoReader:
+        bundle = self.library.models.bundles().active
+        return PhotoReader(
+            self.detector(bundle), self.embedder(bundle.embedder), self.space(bundle.embedder), company, store
+        )
+
+    def _open_index(self, embedder_id: str) -> VectorIndex:
+        qdrant = self.settings.qdrant
+        if qdrant:
+            from shelfsight.adapters.qdrant_index import connect
+
+            return connect(qdrant, f"{self.settings.namespace}-{embedder_id}")
+        return ExactIndex(self._database(f"index-{embedder_id}"))
+
+    def _open_space(self, embedder_id: str) -> SearchSpace:
+        return SearchSpace(self.index(embedder_id), self.state, embedder_id)
+
+    def _load_embedder(self, model_id: str) -> Embedder:
+        return Embedder(self._inference(triton_name("embedder", model_id), model_id, threads=1), embedding_threads())
+
+    def _load_detector_model(self, model_id: str) -> DetectorModel:
+        return DetectorModel(self._inference(triton_name("detector", model_id), model_id, threads=0))
+
+    def _inference(self, name: str, model_id: str, threads: int) -> Inference:
+        if self.settings.triton:
+            from shelfsight.adapters.triton_inference import TritonInference
+
+            return TritonInference(self.settings.triton.address, name)
+        return OnnxInference(Path(name), threads, content=self.library.models.load(model_id))
+
+    def _database(self, name: str) -> Path | None:
+        return None if self.scratch else self.settings.data_dir / f"{name}.sqlite"
+
+
+def s3_blobs(settings: S3Settings) -> Blobs:
+    from shelfsight.adapters.s3_blobs import S3Blobs
+
+    return S3Blobs(settings)
+
+
+def triton_name(role: str, model_id: str) -> str:
+    return f"{role}-{model_id}"

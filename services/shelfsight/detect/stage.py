@@ -1,0 +1,60 @@
+"""The detect stage."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from shelfsight.core.arrays import Array, Boxes
+from shelfsight.core.geometry import ious, reading_order, warped
+from shelfsight.core.messages import to_box_messages, to_boxes
+from shelfsight.detect.detector import DEFAULT_MIN_SCORE, Detections, Detector
+from shelfsight.v1 import shelf_pb2
+from shelfsight.v1.events_pb2 import Event, Frame
+from shelfsight.v1.records_pb2 import Bundle
+from shelfsight.vision.regions import OUTSIDE, regions_of
+from shelfsight.vision.stored_photos import StoredPhotos
+
+_FAINT_SCORE = 0.15
+"""Raising it embeds fewer doubtful boxes, and hides more dim packs that a track would have vouched for."""
+_FREE_IOU = 0.3
+_SAME_BOX_IOU = 0.6
+_READABLE = (shelf_pb2.QUALITY_OK, shelf_pb2.QUALITY_FROZEN, shelf_pb2.QUALITY_MOVED)
+
+
+class DetectStage:
+    def __init__(self, detector_of: Callable[[Bundle], Detector], photos: StoredPhotos) -> None:
+        self._detector_of = detector_of
+        self._photos = photos
+
+    def handle(self, event: Event) -> list[Event]:
+        frame = event.frame
+        if frame.quality in _READABLE and frame.regions:
+            pixels = self._photos.pixels(frame.photo_key, frame.source)
+            add_detections(frame, self._detector_of(event.bundle).detect(pixels, _FAINT_SCORE))
+        return [event]
+
+
+def add_detections(frame: Frame, found: Detections) -> None:
+    """Faint boxes are kept only where no sure one is, and labelled places only where the detector drew otherwise."""
+    sure = found.scores >= DEFAULT_MIN_SCORE
+    places = to_boxes(frame.labelled_places)
+    places = places[_overlaps(places, found.boxes[sure]) < _SAME_BOX_IOU]
+    kept = sure | (_overlaps(found.boxes, np.vstack([found.boxes[sure], places])) < _FREE_IOU)
+    boxes, scores = np.vstack([found.boxes[kept], places]), np.append(found.scores[kept], np.zeros(len(places)))
+    regions, messages = _regions(frame, boxes), to_box_messages(boxes)
+    for position in reading_order(boxes):
+        if regions[position] != OUTSIDE:
+            product = {"box": messages[position], "score": round(float(scores[position]), 4)}
+            frame.facings.add(
+                product=product, faint=bool(scores[position] < DEFAULT_MIN_SCORE), region=regions[position]
+            )
+    frame.gaps.extend(to_box_messages(found.gaps[_regions(frame, found.gaps) != OUTSIDE]))
+    frame.obstructions.extend(to_box_messages(found.obstructions))
+
+
+def _overlaps(boxes: Boxes, others: Boxes) -> Array:
+    return np.asarray(ious(boxes, others).max(1, initial=0))
+
+
+def _regions(frame: Frame, boxes: Boxes) -> Array:
+    return regions_of(warped(boxes, frame.placement.to_view or np.eye(3)), frame.regions)

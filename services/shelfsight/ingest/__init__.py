@@ -1,0 +1,1 @@
+"""Takes frames in, judges them, and lines them up with their camera's view."""

@@ -1,0 +1,1 @@
+"""Keeps each shelf's state and history, and answers questions about them."""

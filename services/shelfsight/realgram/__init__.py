@@ -1,0 +1,1 @@
+"""Adds to search what was really labelled on the shelf lately."""

@@ -1,0 +1,108 @@
+"""A company's examples of its products, and how to search them."""
+
+import threading
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from uuid import uuid4
+
+import numpy as np
+
+from shelfsight.core.arrays import Array, Vectors
+from shelfsight.core.names import digest
+from shelfsight.core.ports import Batch, Examples, Kind, State, VectorIndex
+from shelfsight.core.updates import read, update
+from shelfsight.core.yardstick import Yardstick
+from shelfsight.search.appearances import MOST_APPEARANCES, appearance_means
+from shelfsight.search.whitening import Whitening
+from shelfsight.v1.state_pb2 import SpaceRevision
+
+_NEAREST_MEANS, _NEAREST_CROPS = 30, 10
+_EXAMPLES_OF_A_PRODUCT = 1024
+_WHITENING_SAMPLE = {Kind.CROP: 8192, Kind.PACK_SHOT: 4096, Kind.LOOK: 400}
+
+
+@dataclass
+class _Fitted:
+    revision: str
+    whitening: Whitening
+    directions: dict[str, Array] = field(default_factory=dict)
+
+
+class SearchSpace:
+    """Each product's appearance means are kept in the index too, where they are its company-wide examples."""
+
+    def __init__(self, index: VectorIndex, state: State, embedder_id: str) -> None:
+        self._index = index
+        self._state = state
+        self._folder = f"spaces/{embedder_id}"
+        self._fitted: dict[str, _Fitted] = {}
+        self._fitting = threading.Lock()
+
+    def replace(self, company: str, batches: Sequence[Batch]) -> list[str]:
+        """Returns the products that it leaves with no example."""
+        key, job = f"{self._folder}/{company}", digest(*(batch.source for batch in batches))
+        touched = {name for batch in batches for name in batch.product_ids}
+        touched.update(*(self._index.products_in(company, batch.kind, batch.source) for batch in batches))
+
+        def begin(revision: SpaceRevision) -> None:
+            # After a crash part-way, the index no longer says which products the old batch had.
+            touched.update(revision.unfinished[job].product_ids)
+            revision.unfinished[job].product_ids[:] = sorted(touched)
+
+        update(self._state, key, SpaceRevision, begin)
+        self._index.replace(company, batches)
+        means: list[Batch] = []
+
+        def finish(revision: SpaceRevision) -> None:
+            # Inside the update, so that it is done again if another replica changed these products meanwhile.
+            means[:] = [self._means_of(company, product_id) for product_id in sorted(touched)]
+            self._index.replace(company, means)
+            revision.unfinished.pop(job, None)
+            revision.revision = uuid4().hex
+
+        update(self._state, key, SpaceRevision, finish)
+        return [batch.source for batch in means if not batch.product_ids]
+
+    def measure(self, company: str, store: str, vectors: Vectors, also: Collection[str] = ()) -> Yardstick:
+        """A yardstick for the products that any of these crops may show, and for those in `also`."""
+        shortlists = self._index.nearest(company, Kind.MEAN, "", vectors, _NEAREST_MEANS)
+        shortlists += self._index.nearest(company, Kind.CROP, store, vectors, _NEAREST_CROPS)
+        wanted = set(also).union(*shortlists)
+        with self._fitting:
+            fitted = self._fit(company, vectors.shape[1])
+            if missing := sorted(wanted - fitted.directions.keys()):
+                means = self._index.newest(company, Kind.MEAN, MOST_APPEARANCES * len(missing), missing)
+                if means.product_ids:
+                    whitened = Examples(means.product_ids, fitted.whitening.directions(means.vectors))
+                    fitted.directions |= _by_product(whitened)
+        directions = {name: fitted.directions[name] for name in wanted if name in fitted.directions}
+        return fitted.whitening.yardstick(directions, fitted.whitening.lengths(vectors))
+
+    def _means_of(self, company: str, product_id: str) -> Batch:
+        kinds = Kind.PACK_SHOT, Kind.CROP
+        examples = _joined([self._index.newest(company, kind, _EXAMPLES_OF_A_PRODUCT, [product_id]) for kind in kinds])
+        means = appearance_means(examples.vectors)
+        return Batch(Kind.MEAN, product_id, [product_id] * len(means), means)
+
+    def _fit(self, company: str, dimensions: int) -> _Fitted:
+        revision = read(self._state, f"{self._folder}/{company}", SpaceRevision).revision
+        if company not in self._fitted or self._fitted[company].revision != revision:
+            crops, shots, looks = (self._index.newest(company, *sample) for sample in _WHITENING_SAMPLE.items())
+            groups = list(_by_product(_joined([shots, crops])).values())
+            whitening = Whitening.fit(groups, list(_by_product(looks).values()), dimensions)
+            self._fitted[company] = _Fitted(revision, whitening)
+        return self._fitted[company]
+
+
+def _joined(parts: Sequence[Examples]) -> Examples:
+    filled = [part for part in parts if part.product_ids] or parts
+    return Examples(
+        [name for one in filled for name in one.product_ids], np.concatenate([one.vectors for one in filled])
+    )
+
+
+def _by_product(examples: Examples) -> dict[str, Array]:
+    rows: dict[str, list[int]] = {}
+    for row, product_id in enumerate(examples.product_ids):
+        rows.setdefault(product_id, []).append(row)
+    return {product_id: examples.vectors[own] for product_id, own in rows.items()}

@@ -1,0 +1,64 @@
+"""What a company's own labels teach about which differences between crops matter."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from shelfsight.core.arrays import Array, Vectors
+from shelfsight.core.vectors import unit
+from shelfsight.core.yardstick import Yardstick
+
+_HALF_TRUST_REPEATS = 50
+"""Raising it guards against whitening by chance differences, and needs more labels before whitening helps."""
+_MOST_TRUST = 0.9
+_IMAGINED_WORTH = 0.25
+_LEAST_SPREAD = 0.05
+_STRANGER_SCORES = (0.5, 0.36)
+"""What a product outside the catalogue may score, with no whitening and with full whitening.
+
+Raising them names fewer strangers, and leaves more dim or turned products unknown.
+"""
+
+
+@dataclass(frozen=True)
+class Whitening:
+    """Crops of one product differ by light, angle and what is beside them. Whitening shrinks those directions.
+
+    `trust` runs from 0, with no two crops of any product, towards 1 with many. At 0, scores are plain cosines.
+    """
+
+    trust: float
+    centre: Array
+    matrix: Array
+
+    @staticmethod
+    def fit(groups: Sequence[Vectors], looks: Sequence[Vectors], dimensions: int) -> "Whitening":
+        """Each group is one product's examples. Each of `looks` is one product under imagined conditions."""
+        repeats = sum(len(group) - 1 for group in groups) + _IMAGINED_WORTH * sum(len(group) - 1 for group in looks)
+        if not repeats:
+            return Whitening(0, np.zeros(dimensions, np.float32), np.eye(dimensions, dtype=np.float32))
+        trust = min(_MOST_TRUST, repeats / (repeats + _HALF_TRUST_REPEATS))
+        # Divided by one product more than there are, or a lone product would be centred to nothing.
+        centre = trust * np.sum([group.mean(0) for group in groups], axis=0) / (len(groups) + 1)
+        repeated = [group for group in (*groups, *looks) if len(group) > 1]
+        differences = np.concatenate([group - group.mean(0) for group in repeated])
+        covariance = differences.T @ differences / (len(differences) - len(repeated))
+        # The floor matters when repeats are copies of one file, whose differences are only rounding.
+        even = max(float(np.trace(covariance)), _LEAST_SPREAD) / dimensions
+        spreads, directions = np.linalg.eigh(covariance)
+        matrix = directions / np.sqrt(trust * spreads / even + 1 - trust)
+        return Whitening(trust, centre.astype(np.float32), matrix.astype(np.float32))
+
+    def directions(self, appearances: Array) -> Array:
+        """Whitened, and then taken back, so that a raw vector can be scored against them."""
+        return np.asarray(unit((appearances - self.centre) @ self.matrix) @ self.matrix.T)
+
+    def lengths(self, vectors: Vectors) -> Array:
+        return np.asarray(np.maximum(np.linalg.norm((vectors - self.centre) @ self.matrix, axis=1), 1e-6))
+
+    def yardstick(self, directions: Mapping[str, Array], lengths: Array) -> Yardstick:
+        names = sorted(directions)
+        rows = np.concatenate([self.matrix[:0], *(directions[name] for name in names)])
+        owners = [name for name in names for _ in directions[name]]
+        return Yardstick(owners, rows, self.centre, lengths, float(np.interp(self.trust, (0, 1), _STRANGER_SCORES)))

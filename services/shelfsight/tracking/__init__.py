@@ -1,0 +1,1 @@
+"""Follows each pack from frame to frame, so that its name holds steady."""

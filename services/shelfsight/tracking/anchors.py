@@ -1,0 +1,92 @@
+"""Lays a labelling, which comes hours after its frame, on the tracks that have not been broken since."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from shelfsight.core.geometry import ious, pair_up, warped
+from shelfsight.core.messages import to_boxes, to_rows
+from shelfsight.core.names import digest
+from shelfsight.core.times import to_ms
+from shelfsight.core.vectors import unit
+from shelfsight.tracking.tracks import boxes_of, keep_only, set_vector, vectors_of
+from shelfsight.v1.events_pb2 import LabellingUpdate
+from shelfsight.v1.records_pb2 import Label
+from shelfsight.v1.state_pb2 import Anchor, Track, Tracks
+from shelfsight.vision.regions import OUTSIDE, regions_of
+
+_LEAST_OVERLAP = 0.5
+_LEAST_LIKENESS = 0.5
+_MOST_ANCHORS = 4
+
+
+def apply_labelling(memory: Tracks, update: LabellingUpdate, *, comparable: bool) -> None:
+    """`comparable` says that the update's vectors and the tracks' come from one embedder."""
+    labelling = update.labelling
+    labels = {label.id: label for label in labelling.labels}
+    held = _revise_anchors(memory, labelling.id, labels)
+    for track in memory.tracks:
+        if track.guess in update.forgotten_products:
+            track.guess, track.confidence = "", 0
+    memory.unsettled |= labelling.revision > 1
+    if labels and update.HasField("placement") and memory.placed.placement.view_id in ("", update.placement.view_id):
+        fresh = [position for position, label in enumerate(labelling.labels) if label.id not in held]
+        _lay(memory, update, fresh, comparable=comparable)
+
+
+def _revise_anchors(memory: Tracks, labelling_id: str, labels: dict[str, Label]) -> set[str]:
+    """A corrected label renames its track, and a removed one lets go. Returns the labels that hold a track."""
+    held, kept = set(), []
+    for track in memory.tracks:
+        born_of_withdrawn = False
+        for anchor in [anchor for anchor in track.anchors if anchor.labelling_id == labelling_id]:
+            if anchor.label_id in labels:
+                anchor.product_id = labels[anchor.label_id].product_id
+                held.add(anchor.label_id)
+            else:
+                born_of_withdrawn = track.id == digest(anchor.label_id)
+                track.anchors.remove(anchor)
+        if track.anchors or not born_of_withdrawn:
+            kept.append(track)
+    keep_only(memory, kept)
+    return held
+
+
+def _lay(memory: Tracks, update: LabellingUpdate, positions: Sequence[int], *, comparable: bool) -> None:
+    labelling, tracks = update.labelling, list(memory.tracks)
+    labels = [labelling.labels[position] for position in positions]
+    captured_ms, vectors = to_ms(labelling.captured_at), to_rows(update.vectors)[list(positions)]
+    boxes = warped(to_boxes(label.box for label in labels), update.placement.to_view)
+    overlaps = ious(boxes, boxes_of(tracks))
+    fit = overlaps * [
+        track.unbroken_since_ms <= captured_ms and (track.confirmed or not track.misses) for track in tracks
+    ]
+    if comparable:
+        fit *= vectors @ unit(vectors_of(tracks, vectors.shape[1])).T >= _LEAST_LIKENESS
+    holders = dict(pair_up(fit, _LEAST_OVERLAP))
+    is_latest = captured_ms == to_ms(memory.placed.captured_at)
+
+    for position, (label, region) in enumerate(zip(labels, regions_of(boxes, update.regions).tolist(), strict=True)):
+        if region == OUTSIDE:
+            continue
+        if position in holders:
+            track = tracks[holders[position]]
+        elif comparable and not np.any(overlaps[position] >= _LEAST_OVERLAP):
+            # The detector missed it. It joins the shelf when a later frame shows that it is still there.
+            track = memory.tracks.add(id=digest(label.id), shelf=update.regions[region].shelf, sightings=1)
+            track.box[:] = boxes[position].tolist()
+            track.first_seen_ms = track.last_seen_ms = track.unbroken_since_ms = captured_ms
+            set_vector(track, vectors[position])
+        else:
+            continue
+        track.confirmed |= is_latest
+        _hold(
+            track,
+            Anchor(labelling_id=labelling.id, label_id=label.id, product_id=label.product_id, captured_ms=captured_ms),
+        )
+
+
+def _hold(track: Track, anchor: Anchor) -> None:
+    anchors = sorted([*track.anchors, anchor], key=lambda one: one.captured_ms)[-_MOST_ANCHORS:]
+    track.MergeFrom(Track(anchors=anchors))
+    del track.anchors[: -len(anchors)]

@@ -1,0 +1,76 @@
+"""Pairs facings with tracks by overlap, and judges whether each is still the same pack."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from shelfsight.core.arrays import Array
+from shelfsight.core.geometry import ious, pair_up
+from shelfsight.core.vectors import unit
+from shelfsight.tracking.sightings import Sightings
+from shelfsight.tracking.tracks import boxes_of, name_of, vectors_of
+from shelfsight.v1.state_pb2 import Track
+
+_LEAST_OVERLAP = 0.3
+_MOST_UNLIKE = 0.3
+"""How much less like its track a pack may be than most in the frame are, and still be the same pack.
+
+The comparison is with the rest of the frame because a change of light makes every pack less like its track.
+"""
+_MOST_SWING = (0.06, 0.14)
+"""How far the scores may swing from the track's product to a rival, likewise: in a clean frame, and in a poor one.
+
+This is what notices a look-alike. Raising them lets more swaps hide, and lowering them brings flicker back.
+"""
+_USUAL_LIKENESS = (0.95, 0.7)
+"""Of packs to their tracks: in a clean frame, and in a poor one."""
+_SWING_WEIGHT = 8
+_FAINT_PENALTY = 0.15
+
+
+@dataclass(frozen=True)
+class Match:
+    """`difference` is under 1 for the same pack, and grows with the evidence that it is another."""
+
+    track: Track
+    facing: int
+    difference: float
+
+
+def match(tracks: Sequence[Track], seen: Sightings) -> list[Match]:
+    overlaps = ious(boxes_of(tracks), seen.boxes)
+    rows, facings = np.nonzero(overlaps >= _LEAST_OVERLAP)
+    if not len(rows):
+        return []
+    pasts = vectors_of(tracks, seen.vectors.shape[1])[rows]
+    likeness = (unit(pasts) * seen.vectors[facings]).sum(1)
+    best_of_each = np.zeros(len(tracks))
+    np.maximum.at(best_of_each, rows, likeness)
+    usual = np.clip(np.median(best_of_each[np.unique(rows)]), _USUAL_LIKENESS[1], _USUAL_LIKENESS[0])
+    most_swing = np.interp(usual, _USUAL_LIKENESS[::-1], _MOST_SWING[::-1])
+    swings = _swings([name_of(tracks[row]) for row in rows.tolist()], pasts, facings, seen)
+    differences = np.zeros(overlaps.shape)
+    differences[rows, facings] = np.maximum((usual - likeness) / _MOST_UNLIKE, swings / most_swing)
+
+    standing = np.array([0.3 * bool(track.anchors) + 0.1 * track.confirmed for track in tracks])
+    merit = (
+        overlaps[rows, facings]
+        + likeness
+        + standing[rows]
+        - _SWING_WEIGHT * swings
+        - _FAINT_PENALTY * seen.faint[facings]
+    )
+    affinity = np.full(overlaps.shape, -np.inf)
+    affinity[rows, facings] = merit + 100 * (differences[rows, facings] < 1)
+    return [Match(tracks[row], facing, differences[row, facing]) for row, facing in pair_up(affinity, -100)]
+
+
+def _swings(names: Sequence[str], pasts: Array, facings: Array, seen: Sightings) -> Array:
+    """A pack that search always gets wrong, and a label has put right, does not swing: its scores are as they were."""
+    if not seen.scores.shape[1]:
+        return np.zeros(len(facings))
+    now, past = seen.scores[facings], seen.yardstick.scores(pasts, facings)
+    gains, pairs, favourites = now - past, np.arange(len(facings)), past.argmax(1)
+    named = [seen.yardstick.columns.get(name, favourite) for name, favourite in zip(names, favourites, strict=True)]
+    return np.asarray(gains[pairs, now.argmax(1)] - np.minimum(gains[pairs, favourites], gains[pairs, named]))

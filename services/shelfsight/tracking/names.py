@@ -1,0 +1,58 @@
+"""Names tracks from the mean of their crops, which holds no name that a corrected label would have to take back."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from shelfsight.core.arrays import Array
+from shelfsight.core.naming import NAMING_CONFIDENCE, candidate_parts, name_by, write_names
+from shelfsight.tracking.sightings import Sightings
+from shelfsight.tracking.tracks import name_of, vectors_of
+from shelfsight.v1.events_pb2 import Frame
+from shelfsight.v1.state_pb2 import Track
+
+_LOYALTY = 0.03
+"""What a track's present name gains. Raising it stops more flicker, and lets a wrong first guess last longer."""
+_KEEPING_CONFIDENCE = 0.2
+
+
+def guess_names(tracks: Mapping[int, Track], seen: Sightings, *, loyal: bool) -> Array:
+    """`tracks` is by facing. Sets each one's guess, and returns its scores, a row each."""
+    facings, yardstick = np.array(list(tracks), int), seen.yardstick
+    scores = yardstick.scores(vectors_of(list(tracks.values()), seen.vectors.shape[1]), facings)
+    if not scores.size:
+        for track in tracks.values():
+            track.guess, track.confidence = "", 0
+        return scores
+    for row, (facing, track) in zip(scores, tracks.items(), strict=True):
+        # An anchored track's guess is what is left if its label is withdrawn, so that label must play no part.
+        if not track.anchors:
+            row += seen.history[facing]
+        if loyal and track.guess in yardstick.columns:
+            row[yardstick.columns[track.guess]] += _LOYALTY
+    confidences = yardstick.confidences(scores, scores.max(1)).tolist()
+    for track, column, confidence in zip(tracks.values(), scores.argmax(1).tolist(), confidences, strict=True):
+        best = yardstick.product_ids[column]
+        needed = _KEEPING_CONFIDENCE if loyal and best == track.guess else NAMING_CONFIDENCE
+        track.guess, track.confidence = best if round(confidence, 4) > needed else "", confidence
+    return scores
+
+
+def show_names(frame: Frame, tracks: Mapping[int, Track], scores: Array, seen: Sightings) -> None:
+    """Writes the tracks' names on their facings. A label's product is lifted to first place."""
+    yardstick = seen.yardstick
+    for row, track in zip(scores, tracks.values(), strict=True):
+        if track.anchors and name_of(track) in yardstick.columns:
+            column = yardstick.columns[name_of(track)]
+            row[column] = max(row[column], np.delete(row, column).max(initial=-1) + _LOYALTY)
+    for (position, track), naming, row in zip(tracks.items(), name_by(scores, yardstick), scores, strict=True):
+        facing, history = frame.facings[position], seen.history[position]
+        write_names([facing], [replace(naming, product_id=name_of(track), confidence=confidence_of(track))])
+        facing.track_id = track.id
+        facing.history[:] = candidate_parts(naming, history, yardstick)
+        facing.tracking[:] = candidate_parts(naming, row - history - seen.scores[position], yardstick)
+
+
+def confidence_of(track: Track) -> float:
+    return 1 if track.anchors else round(track.confidence, 4)

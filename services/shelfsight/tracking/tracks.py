@@ -1,0 +1,43 @@
+"""Reading and writing the parts of a track."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from shelfsight.core.arrays import Array, Boxes
+from shelfsight.core.geometry import areas, as_boxes, intersections
+from shelfsight.core.messages import to_matrix, to_rows
+from shelfsight.core.updates import copied
+from shelfsight.v1.events_pb2 import Matrix
+from shelfsight.v1.state_pb2 import Track, Tracks
+
+_SAME_PLACE_SHARE = 0.55
+
+
+def name_of(track: Track) -> str:
+    """Empty when it is unknown."""
+    return track.anchors[-1].product_id if track.anchors else track.guess
+
+
+def boxes_of(tracks: Iterable[Track]) -> Boxes:
+    return as_boxes([track.box[:] for track in tracks])
+
+
+def vectors_of(tracks: Sequence[Track], dimensions: int) -> Array:
+    return to_rows(Matrix(columns=dimensions, values=b"".join(track.vector for track in tracks)))
+
+
+def set_vector(track: Track, vector: Array) -> None:
+    track.vector = to_matrix(vector[None]).values
+
+
+def keep_only(memory: Tracks, tracks: Iterable[Track]) -> None:
+    kept = [copied(track) for track in tracks]
+    del memory.tracks[:]
+    memory.tracks.extend(kept)
+
+
+def in_same_place(first: Boxes, second: Boxes) -> Array:
+    """Whether most of the smaller of each pair lies in the other."""
+    smaller = np.minimum.outer(areas(first), areas(second))
+    return np.asarray(intersections(first, second) > _SAME_PLACE_SHARE * smaller)
