@@ -4,9 +4,11 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from installation import Live
 from typer.testing import CliRunner
 
 from shelfsight.app.cli import app
+from shelfsight.core.settings import Settings
 from shelfsight.simulator.showcase import render_showcase
 from shelfsight.vision import photos
 
@@ -41,6 +43,13 @@ def shop_labels(shop, tmp_path_factory):
     }
     (folder / "coco.json").write_text(json.dumps(document))
     return folder
+
+
+@pytest.fixture
+def live(tmp_path):
+    """Every service, running in this process on an empty folder."""
+    with Live(Settings(data_dir=tmp_path / "data", listen="127.0.0.1:0")) as running:
+        yield running
 
 
 @pytest.fixture

@@ -1,41 +1,103 @@
-"""The contract of the vector index port. Each adapter is one more parameter of `index`."""
+"""The contract of the vector index port."""
 
 import numpy as np
 import pytest
+from qdrant_client import QdrantClient
 
 from shelfsight.adapters.exact_index import ExactIndex
+from shelfsight.adapters.qdrant_index import QdrantIndex, connect
+from shelfsight.core.ports import Batch, Kind, batch_rank
+from shelfsight.core.settings import QdrantSettings
+
+pytestmark = pytest.mark.filterwarnings("ignore:Payload indexes have no effect")
 
 
-@pytest.fixture(params=[ExactIndex])
-def index(request):
-    return request.param()
+@pytest.fixture(params=["exact", "qdrant in local mode", pytest.param("qdrant by URL", marks=pytest.mark.cluster)])
+def index(request, namespace):
+    index = {
+        "exact": ExactIndex,
+        "qdrant in local mode": lambda: QdrantIndex(QdrantClient(":memory:"), namespace),
+        "qdrant by URL": lambda: connect(QdrantSettings(url=request.getfixturevalue("qdrant_url")), namespace),
+    }[request.param]()
+    index.create(2)
+    yield index
+    index.drop()
 
 
 def at(*degrees):
     return np.stack([np.cos(np.radians(degrees)), np.sin(np.radians(degrees))], 1).astype(np.float32)
 
 
-def test_gives_different_products_best_first(index):
-    index.add("acme", ["tea", "jam", "tea", "oil", "tea"], at(0, 60, 1, 90, 2))
-
-    found = index.nearest_products("acme", at(0, 90), limit=2)
-
-    assert found.product_ids.tolist() == [["tea", "jam"], ["oil", "jam"]]
-    np.testing.assert_allclose(found.scores[0], [1, 0.5], atol=1e-5)
+def crops(source, names, vectors, store="leeds", time_ms=0):
+    return Batch(Kind.CROP, source, names, vectors, store, time_ms)
 
 
-def test_sees_what_is_added_after_a_search(index):
-    index.add("acme", ["tea"], at(0))
-    assert index.nearest_products("acme", at(80), limit=5).product_ids.tolist() == [["tea"]]
-
-    index.add("acme", ["marmalade"], at(90))
-
-    assert index.nearest_products("acme", at(80), limit=5).product_ids.tolist() == [["marmalade", "tea"]]
+def nearest(index, *degrees, company="acme", store="leeds", limit=5):
+    return index.nearest(company, Kind.CROP, store, at(*degrees), limit)
 
 
-def test_companies_never_see_each_other(index):
-    index.add("acme", ["tea"], at(0))
-    index.add("rival", ["jam"], at(50))
+def test_gives_the_nearest_first(index):
+    index.replace("acme", [crops("a", ["tea", "jam", "oil"], at(0, 60, 90))])
 
-    assert index.nearest_products("rival", at(0), limit=5).product_ids.tolist() == [["jam"]]
-    assert index.nearest_products("newcomer", at(0), limit=5).product_ids.shape == (1, 0)
+    assert nearest(index, 0, 90, limit=2) == [["tea", "jam"], ["oil", "jam"]]
+
+
+def test_a_batch_replaces_its_earlier_self_and_no_other(index):
+    index.replace("acme", [crops("a", ["tea", "tea", "oil"], at(0, 1, 2)), crops("b", ["jam"], at(90))])
+    assert nearest(index, 0) == [["tea", "tea", "oil", "jam"]]
+
+    index.replace("acme", [crops("a", ["coffee"], at(0))])
+    assert nearest(index, 0) == [["coffee", "jam"]]
+    assert index.products_in("acme", Kind.CROP, "a") == {"coffee"}
+
+    index.replace("acme", [crops("a", [], at())])
+    assert nearest(index, 0) == [["jam"]]
+
+
+def test_companies_stores_and_kinds_never_see_each_other(index):
+    index.replace("acme", [crops("a", ["tea"], at(0)), crops("b", ["oil"], at(0), store="york")])
+    index.replace("acme", [Batch(Kind.MEAN, "a", ["rice"], at(0))])
+    index.replace("rival", [crops("a", ["jam"], at(50))])
+
+    assert nearest(index, 0) == [["tea"]]
+    assert nearest(index, 0, company="rival") == [["jam"]]
+    assert nearest(index, 0, company="newcomer") == [[]]
+    assert index.nearest("acme", Kind.MEAN, "", at(0), 5) == [["rice"]]
+    assert index.newest("rival", Kind.CROP, 9).product_ids == ["jam"]
+    assert index.newest("rival", Kind.CROP, 9, ["tea"]).product_ids == []
+
+
+def test_samples_the_newest_in_one_agreed_order(index):
+    tied = sorted("xyz", key=lambda source: batch_rank("acme", Kind.CROP, source))
+    index.replace("acme", [crops(source, [source], at(0), time_ms=5) for source in "xyz"])
+    index.replace("acme", [crops("new", ["tea"] * 600, at(*range(600)), time_ms=9), crops("old", ["tea"], at(0))])
+
+    found = index.newest("acme", Kind.CROP, 603)
+
+    assert found.product_ids == ["tea"] * 600 + tied
+    np.testing.assert_allclose(found.vectors[:600], at(*range(600)), atol=1e-6)
+    assert index.newest("acme", Kind.CROP, 9, ["x", "unheard of"]).product_ids == ["x"]
+
+
+def test_keeps_a_vector_s_length_and_searches_by_direction(index):
+    index.replace("acme", [Batch(Kind.MEAN, "a", ["short", "long"], at(0, 30) * [[0.5], [1]])])
+
+    assert index.nearest("acme", Kind.MEAN, "", at(0), 1) == [["short"]]
+    np.testing.assert_allclose(index.newest("acme", Kind.MEAN, 1).vectors, [[0.5, 0]], atol=1e-6)
+
+
+def test_creating_again_loses_nothing(index):
+    index.replace("acme", [crops("a", ["tea"], at(0))])
+
+    index.create(2)
+
+    assert nearest(index, 0) == [["tea"]]
+
+
+def test_the_exact_index_sees_what_another_process_writes(tmp_path):
+    serving, rebuilding = ExactIndex(tmp_path / "index"), ExactIndex(tmp_path / "index")
+    assert nearest(serving, 0) == [[]]
+
+    rebuilding.replace("acme", [crops("a", ["tea"], at(0))])
+
+    assert nearest(serving, 0) == [["tea"]]

@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 
 from shelfsight.adapters.exact_index import ExactIndex
-from shelfsight.search.naming import name_crops
-from shelfsight.search.rescoring import Rescoring
+from shelfsight.adapters.sqlite_state import SqliteState
+from shelfsight.core.naming import name_by
+from shelfsight.core.ports import Batch, Kind
+from shelfsight.search.space import SearchSpace
 
 AXES = np.eye(32, dtype=np.float32)
 
@@ -13,9 +15,14 @@ def unit(vectors):
 
 
 def name(product_ids, vectors, queries):
-    index = ExactIndex()
-    index.add("acme", product_ids, vectors)
-    return name_crops(queries, index, "acme", Rescoring.fit(product_ids, vectors))
+    space = SearchSpace(ExactIndex(), SqliteState(), "model")
+    space.replace("acme", [Batch(Kind.CROP, "labels", product_ids, vectors)])
+    return name_in(space, queries)
+
+
+def name_in(space, queries):
+    yardstick = space.measure("acme", "", queries)
+    return name_by(yardstick.scores(queries), yardstick)
 
 
 def test_whitening_sees_through_differences_that_every_product_shares():
@@ -68,7 +75,46 @@ def test_imagined_looks_teach_a_lone_pack_shot_what_to_ignore():
     shots = unit(np.stack([AXES[0] + 0.2 * AXES[1], AXES[0] + 0.2 * AXES[2] + 0.3 * AXES[9]]))
     tinted = unit(shots[:1] + 0.5 * AXES[9])
     looks = [unit(shot + np.linspace(-0.5, 0.5, 60)[:, None] * AXES[9]) for shot in shots]
-    shortlist = np.array([["tea", "jam"]])
+    space = SearchSpace(ExactIndex(), SqliteState(), "model")
 
-    assert Rescoring.fit(["tea", "jam"], shots).scores(tinted, shortlist).argmax() == 1
-    assert Rescoring.fit(["tea", "jam"], shots, looks).scores(tinted, shortlist).argmax() == 0
+    space.replace("acme", [Batch(Kind.PACK_SHOT, "shots", ["tea", "jam"], shots)])
+    assert name_in(space, tinted)[0].candidates[0].product_id == "jam"
+    space.replace("acme", [Batch(Kind.LOOK, "shots", ["tea"] * 60 + ["jam"] * 60, np.concatenate(looks))])
+    assert name_in(space, tinted)[0].candidates[0].product_id == "tea"
+
+
+def test_removing_a_batch_leaves_no_trace_in_the_scores():
+    rng = np.random.default_rng(0)
+    kept, withdrawn, queries = (unit(rng.normal(size=(12, 32)) + 3 * AXES[np.arange(12) % 2]) for _ in range(3))
+    space = SearchSpace(ExactIndex(), SqliteState(), "model")
+    space.replace("acme", [Batch(Kind.CROP, "a", ["tea", "jam"] * 6, kept)])
+    before = name_in(space, queries)
+
+    space.replace("acme", [Batch(Kind.CROP, "b", ["oil", "tea"] * 6, withdrawn)])
+    assert name_in(space, queries) != before
+    forgotten = space.replace("acme", [Batch(Kind.CROP, "b", [], withdrawn[:0])])
+
+    assert forgotten == ["oil"]
+    assert name_in(space, queries) == before
+
+
+def test_a_removal_that_crashed_part_way_is_finished_when_it_is_sent_again():
+    class Crashing(ExactIndex):
+        armed = False
+
+        def replace(self, company, batches):
+            super().replace(company, batches)
+            if self.armed:
+                self.armed = False
+                raise SystemExit
+
+    index = Crashing()
+    space, removal = SearchSpace(index, SqliteState(), "model"), [Batch(Kind.CROP, "a", [], AXES[:0])]
+    space.replace("acme", [Batch(Kind.CROP, "a", ["tea"], AXES[:1])])
+    index.armed = True
+    with pytest.raises(SystemExit):
+        space.replace("acme", removal)
+
+    space.replace("acme", removal)
+
+    assert name_in(space, AXES[:1])[0].candidates == ()
