@@ -1,10 +1,13 @@
-"""`make bench-accuracy`: the figures in the model card."""
+"""`make bench-accuracy`: the figures in the model card, and the ladder."""
 
+import argparse
+import itertools
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from ladder import real_ladder, simulated_ladder
 from measures import compare, crop_figures, detection_figures, match, naming_figures, run_on
 
 from shelfsight.app.recognizer import Recognizer
@@ -56,12 +59,20 @@ def _precision_and_recall(photos: Sequence[tuple[Sequence[Box], Boxes]]) -> dict
 
 
 def main() -> None:
-    data = os.environ.get("SHELFSIGHT_DATA")
+    data = Path(named) if (named := os.environ.get("SHELFSIGHT_DATA")) else None
     if not data:
         print("SHELFSIGHT_DATA is not set, so only rendered shelves are measured.")
-    for rows in (simulated(), real(Path(data)) if data else ()):
-        for name, figures in rows:
-            print(f"{name:24}", *(f"{key} {value:.3f} " for key, value in figures.items()), flush=True)
+    parts = {
+        "photos": (simulated(), real(data) if data else ()),
+        "stores": (simulated_ladder(),),
+        "series": (real_ladder(data) if data else (),),
+    }
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=list(parts), action="append")
+    for part in parser.parse_args().only or parts:
+        for name, figures in itertools.chain(*parts[part]):
+            shown = (f"{key} {value if isinstance(value, int) else f'{value:.4f}'} " for key, value in figures.items())
+            print(f"{name:40}", *shown, flush=True)
 
 
 if __name__ == "__main__":
