@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, model_validator
@@ -121,10 +121,21 @@ def load_settings(path: Path | None = None) -> Settings:
         raise InputError("the environment", str(error)) from None
 
 
+class _TextLoader(yaml.BaseLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        """PyYAML would silently keep the last of two entries with one name."""
+        met = set()
+        for key, _ in node.value:
+            if str(key.value) in met:
+                raise yaml.MarkedYAMLError(problem=f"{key.value} is given twice", problem_mark=key.start_mark)
+            met.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
 def read_yaml_mapping(path: Path) -> dict[str, object]:
     """Every value comes as text, so that `007`, `no` and `08:00` stay as they were typed."""
     try:
-        document = yaml.load(path.read_bytes(), yaml.BaseLoader) or {}
+        document = yaml.load(path.read_bytes(), _TextLoader) or {}
     except OSError as error:
         raise InputError(path, str(error.strerror).lower()) from error
     except yaml.MarkedYAMLError as error:

@@ -31,6 +31,9 @@ def time_in_text(text: str, zone: tzinfo) -> int | None:
     True
     """
     for match in _TIME.finditer(text):
+        # Four digits after a date are more often a serial number than hours and minutes.
+        if not (match["second"] or match["colon"] or "T" in match[0].upper()):
+            continue
         named = (match["zone"] or "").upper().lstrip("_ ").replace("UTC", "Z")
         written = "{year}-{month}-{day}T{hour}:{minute}:{second}.{fraction}".format(**match.groupdict("00"))
         with suppress(ValueError):
