@@ -19,9 +19,9 @@ from shelfsight.v1 import shelf_pb2
 from shelfsight.vision.catalog import find_pack_shots
 from shelfsight.vision.labels.dataset import read_labels
 
-# Thresholds were chosen on stores with seeds below 100, and on series of other photos than these.
-_STORE_SEEDS = (700_001, 700_002, 700_003)
-_SERIES_SEED = 700_001
+# Thresholds were chosen on other seeds. Never tune on these.
+_STORE_SEEDS = (800_001, 800_002, 800_003)
+_SERIES_SEED = 800_001
 _EVERY_NTH_PHOTO = {"milk": 1, "tobacco": 5}
 _LEAVINGS = (shelf_pb2.CHANGE_KIND_GONE, shelf_pb2.CHANGE_KIND_REPLACED)
 

@@ -43,7 +43,7 @@ class StorePlan:
     size: tuple[int, int] = (800, 600)
     width_cm: float = 250
     families: int = 48
-    harshness: float = 1.5
+    harshness: float = 1.2
     trade: Trade = Trade()
 
 

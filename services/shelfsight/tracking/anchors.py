@@ -74,12 +74,12 @@ def _lay(memory: Tracks, update: LabellingUpdate, positions: Sequence[int], *, c
         elif comparable and not np.any(overlaps[position] >= _LEAST_OVERLAP):
             # The detector missed it. It joins the shelf when a later frame shows that it is still there.
             track = memory.tracks.add(id=digest(label.id), shelf=update.regions[region].shelf, sightings=1)
-            track.box[:] = boxes[position].tolist()
             track.first_seen_ms = track.last_seen_ms = track.unbroken_since_ms = captured_ms
             set_vector(track, vectors[position])
         else:
             continue
         track.confirmed |= is_latest
+        track.box[:] = boxes[position].tolist()
         _hold(
             track,
             Anchor(labelling_id=labelling.id, label_id=label.id, product_id=label.product_id, captured_ms=captured_ms),

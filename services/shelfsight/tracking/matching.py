@@ -54,13 +54,9 @@ def match(tracks: Sequence[Track], seen: Sightings) -> list[Match]:
     differences[rows, facings] = np.maximum((usual - likeness) / _MOST_UNLIKE, swings / most_swing)
 
     standing = np.array([0.3 * bool(track.anchors) + 0.1 * track.confirmed for track in tracks])
-    merit = (
-        overlaps[rows, facings]
-        + likeness
-        + standing[rows]
-        - _SWING_WEIGHT * swings
-        - _FAINT_PENALTY * seen.faint[facings]
-    )
+    # Of facings that all differ from a track, its challenger is the one that looks most like a product.
+    closeness = np.where(differences[rows, facings] < 1, likeness - _SWING_WEIGHT * swings, seen.best_scores[facings])
+    merit = overlaps[rows, facings] + closeness + standing[rows] - _FAINT_PENALTY * seen.faint[facings]
     affinity = np.full(overlaps.shape, -np.inf)
     affinity[rows, facings] = merit + 100 * (differences[rows, facings] < 1)
     return [Match(tracks[row], facing, differences[row, facing]) for row, facing in pair_up(affinity, -100)]

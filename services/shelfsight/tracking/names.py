@@ -28,7 +28,7 @@ def guess_names(tracks: Mapping[int, Track], seen: Sightings, *, loyal: bool) ->
     for row, (facing, track) in zip(scores, tracks.items(), strict=True):
         # An anchored track's guess is what is left if its label is withdrawn, so that label must play no part.
         if not track.anchors:
-            row += seen.history[facing]
+            row += _history_for(track, facing, seen)
         if loyal and track.guess in yardstick.columns:
             row[yardstick.columns[track.guess]] += _LOYALTY
     confidences = yardstick.confidences(scores, scores.max(1)).tolist()
@@ -47,7 +47,7 @@ def show_names(frame: Frame, tracks: Mapping[int, Track], scores: Array, seen: S
             column = yardstick.columns[name_of(track)]
             row[column] = max(row[column], np.delete(row, column).max(initial=-1) + _LOYALTY)
     for (position, track), naming, row in zip(tracks.items(), name_by(scores, yardstick), scores, strict=True):
-        facing, history = frame.facings[position], seen.history[position]
+        facing, history = frame.facings[position], _history_for(track, position, seen)
         write_names([facing], [replace(naming, product_id=name_of(track), confidence=confidence_of(track))])
         facing.track_id = track.id
         facing.history[:] = candidate_parts(naming, history, yardstick)
@@ -56,3 +56,10 @@ def show_names(frame: Frame, tracks: Mapping[int, Track], scores: Array, seen: S
 
 def confidence_of(track: Track) -> float:
     return 1 if track.anchors else round(track.confidence, 4)
+
+
+def _history_for(track: Track, facing: int, seen: Sightings) -> Array:
+    bonus = seen.history[facing].copy()
+    if track.unlike in seen.yardstick.columns:
+        bonus[seen.yardstick.columns[track.unlike]] = 0
+    return np.asarray(bonus)

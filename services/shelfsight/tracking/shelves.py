@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from shelfsight.core.arrays import Array
-from shelfsight.core.geometry import clipped, covered_shares, reading_order, warped
+from shelfsight.core.geometry import covered_shares, reading_order, warped
 from shelfsight.core.messages import to_box_messages, to_boxes
 from shelfsight.core.times import to_ms, to_timestamp
 from shelfsight.tracking.names import confidence_of
-from shelfsight.tracking.tracks import boxes_of, name_of
+from shelfsight.tracking.tracks import boxes_of, in_photo, name_of
 from shelfsight.v1.events_pb2 import Frame
 from shelfsight.v1.shelf_pb2 import Gap, Place, ShelfState
 from shelfsight.v1.state_pb2 import Tracks
@@ -23,9 +22,7 @@ def carry_gaps(memory: Tracks, frame: Frame) -> None:
     seen = to_boxes(frame.gaps)
     gaps = [Gap(box=box) for box in frame.gaps]
     if memory.gaps:
-        old = warped(
-            warped(to_boxes(gap.box for gap in memory.gaps), memory.placed.placement.to_view), _from_view(frame)
-        )
+        old = in_photo(warped(to_boxes(gap.box for gap in memory.gaps), memory.placed.placement.to_view), frame)
         showing = np.vstack([seen, to_boxes(facing.product.box for facing in frame.facings)])
         hidden = covered_shares(old, to_boxes(frame.obstructions)) > _COVERED_SHARE
         hidden &= covered_shares(old, showing) < _COVERED_SHARE
@@ -44,7 +41,7 @@ def present_states(memory: Tracks, camera: str) -> list[ShelfState]:
         if memory.observed_ms:
             state.observed_at.CopyFrom(to_timestamp(memory.observed_ms))
     tracks = [track for track in memory.tracks if track.confirmed and track.shelf in states]
-    boxes = clipped(warped(boxes_of(tracks), _from_view(placed)), placed.width, placed.height)
+    boxes = in_photo(boxes_of(tracks), placed)
     messages = to_box_messages(boxes)
     for position in reading_order(boxes):
         track = tracks[position]
@@ -84,7 +81,3 @@ def _share_out(gaps: Sequence[Gap], frame: Frame, states: dict[str, ShelfState])
     for number, region in enumerate(frame.regions):
         if region.shelf in states:
             states[region.shelf].gaps.extend(gap for gap, own in zip(gaps, regions, strict=True) if own == number)
-
-
-def _from_view(frame: Frame) -> Array:
-    return np.linalg.inv(np.reshape(frame.placement.to_view, (3, 3)))

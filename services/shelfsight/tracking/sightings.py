@@ -48,6 +48,11 @@ class Sightings:
         )
 
     @cached_property
+    def best_scores(self) -> Array:
+        """How much each looks like any product at all."""
+        return np.asarray(self.scores.max(1, initial=0))
+
+    @cached_property
     def blocked(self) -> Array:
         return are_blocked(self.boxes, self.obstructions)
 

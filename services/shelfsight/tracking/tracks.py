@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from shelfsight.core.arrays import Array, Boxes
-from shelfsight.core.geometry import areas, as_boxes, intersections
+from shelfsight.core.geometry import areas, as_boxes, clipped, intersections, warped
 from shelfsight.core.messages import to_matrix, to_rows
 from shelfsight.core.updates import copied
-from shelfsight.v1.events_pb2 import Matrix
+from shelfsight.v1.events_pb2 import Frame, Matrix
 from shelfsight.v1.state_pb2 import Track, Tracks
 
 _SAME_PLACE_SHARE = 0.55
@@ -21,6 +21,12 @@ def name_of(track: Track) -> str:
 
 def boxes_of(tracks: Iterable[Track]) -> Boxes:
     return as_boxes([track.box[:] for track in tracks])
+
+
+def in_photo(boxes: Boxes, frame: Frame) -> Boxes:
+    """From view pixels to the frame's own."""
+    from_view = np.linalg.inv(np.reshape(frame.placement.to_view, (3, 3)))
+    return clipped(warped(boxes, from_view), frame.width, frame.height)
 
 
 def vectors_of(tracks: Sequence[Track], dimensions: int) -> Array:

@@ -377,6 +377,7 @@ class Track(_message.Message):
     MISSES_FIELD_NUMBER: _builtins.int
     EMPTIES_FIELD_NUMBER: _builtins.int
     DOUBTS_FIELD_NUMBER: _builtins.int
+    UNLIKE_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     shelf: _builtins.str
     vector: _builtins.bytes
@@ -395,6 +396,8 @@ class Track(_message.Message):
     """Frames in a row in which it was missing with nothing in the way, was a gap, or looked like another product."""
     empties: _builtins.int
     doubts: _builtins.int
+    unlike: _builtins.str
+    """The product that it was seen to differ from, which the label history therefore cannot vouch for."""
     @_builtins.property
     def box(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """Left, top, right and bottom, in view pixels."""
@@ -421,10 +424,11 @@ class Track(_message.Message):
         misses: _builtins.int = ...,
         empties: _builtins.int = ...,
         doubts: _builtins.int = ...,
+        unlike: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["anchors", b"anchors", "box", b"box", "confidence", b"confidence", "confirmed", b"confirmed", "doubts", b"doubts", "empties", b"empties", "first_seen_ms", b"first_seen_ms", "guess", b"guess", "id", b"id", "last_seen_ms", b"last_seen_ms", "misses", b"misses", "shelf", b"shelf", "sightings", b"sightings", "unbroken_since_ms", b"unbroken_since_ms", "vector", b"vector"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["anchors", b"anchors", "box", b"box", "confidence", b"confidence", "confirmed", b"confirmed", "doubts", b"doubts", "empties", b"empties", "first_seen_ms", b"first_seen_ms", "guess", b"guess", "id", b"id", "last_seen_ms", b"last_seen_ms", "misses", b"misses", "shelf", b"shelf", "sightings", b"sightings", "unbroken_since_ms", b"unbroken_since_ms", "unlike", b"unlike", "vector", b"vector"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,0 +1,58 @@
+"""When a newcomer takes a place. It does so at once if the difference is plain, and otherwise if it is seen again."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from shelfsight.tracking.matching import Match
+from shelfsight.tracking.sightings import Sightings
+from shelfsight.tracking.tracks import boxes_of, in_same_place, name_of
+from shelfsight.v1.state_pb2 import Track
+
+_PLAIN_DIFFERENCE = 4
+"""A difference, times the confidence in the new name. Raising it delays more real swaps by a frame."""
+_UNMISTAKABLE_DIFFERENCE = 12
+"""From here, not even an unknown pack is shown under the old name while it waits to be seen again."""
+_WELL_NAMED_MARGIN = 0.05
+"""Above a stranger's score, by search alone. Part of a coat or a trolley seldom scores so well."""
+_SIGHTINGS_TO_DISPLACE = {"named": 2, "unknown": 4, "blocked": 12}
+_DOUBTS_BORNE, _DOUBTS_BORNE_BLOCKED = 3, 12
+"""Frames in a row that a track may look like something else, a different thing each time, and keep its name."""
+
+
+def contest(challenge: Match, newcomer: Track, seen: Sightings) -> Track | None:
+    """Which of the two the facing is shown as, if either."""
+    old, position = challenge.track, challenge.facing
+    well_named = bool(newcomer.guess) and _scores_well(position, seen)
+    if seen.faint[position] and not well_named:
+        return None
+    if newcomer.guess == name_of(old):
+        if not seen.blocked[position]:
+            # The pack behind, or a fresh one. The place keeps its id, but a late label of the old pack passes it by.
+            old.vector, old.sightings, old.doubts, old.unbroken_since_ms = newcomer.vector, 1, 0, seen.at_ms
+            old.box[:] = newcomer.box
+        return old
+    old.doubts += 1
+    is_other = challenge.difference >= _UNMISTAKABLE_DIFFERENCE or old.doubts > _DOUBTS_BORNE
+    if seen.blocked[position] and old.doubts < _DOUBTS_BORNE_BLOCKED:
+        return None if is_other else old
+    is_plain = challenge.difference * newcomer.confidence >= _PLAIN_DIFFERENCE
+    newcomer.confirmed = well_named and (is_plain or old.doubts > _DOUBTS_BORNE)
+    return newcomer if newcomer.confirmed or is_other else old
+
+
+def confirm(shown: Mapping[int, Track], confirmed: Sequence[Track], seen: Sightings) -> None:
+    waiting = {position: track for position, track in shown.items() if not track.confirmed}
+    contested = np.any(in_same_place(boxes_of(waiting.values()), boxes_of(confirmed)), axis=1)
+    shelves_begun = {track.shelf for track in confirmed}
+    for (position, track), is_contested in zip(waiting.items(), contested, strict=True):
+        named = bool(track.anchors) or (bool(track.guess) and _scores_well(position, seen))
+        if is_contested:
+            needed = _SIGHTINGS_TO_DISPLACE["blocked" if seen.blocked[position] else "named" if named else "unknown"]
+        else:
+            needed = 1 if track.shelf not in shelves_begun or (named and not seen.blocked[position]) else 2
+        track.confirmed = track.sightings >= needed
+
+
+def _scores_well(position: int, seen: Sightings) -> bool:
+    return bool(seen.best_scores[position] > seen.yardstick.stranger_score + _WELL_NAMED_MARGIN)
