@@ -1,6 +1,8 @@
 """Lines a photo up with an earlier one from the same camera."""
 
+from collections import defaultdict
 from dataclasses import dataclass
+from itertools import islice, zip_longest
 
 import cv2
 import numpy as np
@@ -11,12 +13,14 @@ from shelfsight.v1.state_pb2 import Landmarks
 from shelfsight.vision.crops import scaled
 
 _SPAN_PX = 640
-_CORNERS = 1000
+_CANDIDATE_CORNERS, _CORNERS = 8000, 1000
+_CELL_PX = 64
 _DESCRIPTOR_BYTES = 32
 _TOLERANCE_PX = 2.5
 _LEAST_AGREEING = 20
-_LEAST_SPREAD = 0.12
+_LEAST_SPREAD = 0.08
 """Of the photo, that agreeing corners must span. A run of packs that has been moved agrees with itself too."""
+_SLIGHT_SHIFT = 4
 _STILL_SHARE = 0.5
 """Of the best fit's corners. If as many agree that nothing moved, then it was packs that moved, and not the camera."""
 
@@ -35,7 +39,13 @@ def small_grey(pixels: Pixels) -> Array:
 
 def find_landmarks(grey: Array, span_px: int) -> Landmarks:
     even = cv2.createCLAHE(3, (4, 4)).apply(grey)
-    corners, descriptors = cv2.ORB.create(_CORNERS, nlevels=3, edgeThreshold=16).detectAndCompute(even, None)
+    orb = cv2.ORB.create(_CANDIDATE_CORNERS, nlevels=3, edgeThreshold=16, scoreType=cv2.ORB_FAST_SCORE)
+    cells: dict[tuple[float, float], list[cv2.KeyPoint]] = defaultdict(list)
+    for corner in sorted(orb.detect(even), key=lambda corner: -corner.response):
+        cells[corner.pt[0] // _CELL_PX, corner.pt[1] // _CELL_PX].append(corner)
+    # The best of every part in turn, or a trolley's mesh would take them all.
+    spread = (corner for turn in zip_longest(*cells.values()) for corner in turn if corner)
+    corners, descriptors = orb.compute(even, list(islice(spread, _CORNERS)))
     points = (np.array([corner.pt for corner in corners]) + 0.5) * span_px / _SPAN_PX
     return Landmarks(
         points=points.ravel().tolist(), descriptors=descriptors.tobytes() if corners else b"", span_px=span_px
@@ -60,8 +70,11 @@ def line_up(photo: Landmarks, earlier: Landmarks) -> Fit | None:
         return np.asarray(np.linalg.norm(warped_points(here, homography) - there, axis=1) < tolerance)
 
     best, _ = cv2.findHomography(here, there, cv2.USAC_ACCURATE, tolerance)
-    if best is None or agreeing(still).sum() >= _STILL_SHARE * agreeing(best).sum():
+    if best is None:
         best = still
+    elif agreeing(still).sum() >= _STILL_SHARE * agreeing(best).sum():
+        apart = np.linalg.norm(warped_points(here, best) - warped_points(here, still), axis=1)
+        best = still if apart.max() > _SLIGHT_SHIFT * tolerance else best
     agreed = there[agreeing(best)].astype(np.float32)
     if len(agreed) < _LEAST_AGREEING or not _is_plausible(best, photo.span_px, zoom):
         return None
