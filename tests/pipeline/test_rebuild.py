@@ -34,6 +34,8 @@ def test_the_records_alone_restore_the_index_and_the_state(settings, shelfsight)
         answer = recognised(live, photo)
     for database in settings.data_dir.glob("*.sqlite*"):
         database.unlink()
+    with pytest.raises(InputError, match=r"the index.*shelfsight rebuild"):
+        Live(settings)
 
     result = shelfsight("rebuild", "--data-dir", settings.data_dir)
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
+from shelfsight.app.losses import open_index, open_state
 from shelfsight.app.models_in_use import adopt_models
 from shelfsight.app.services import Service
 from shelfsight.app.system import System
@@ -98,11 +99,13 @@ def _stage(system: System, service: Service, bundle: Bundle, photos: StoredPhoto
             system.embedder(bundle.embedder)
             return EmbedStage(system.embedder, photos)
         case Service.SEARCH:
-            system.index(bundle.embedder).create(bundle.dimensions)
+            open_index(system, bundle)
             return SearchStage(system.space, system.library)
         case Service.REALGRAM:
+            open_state(system)
             return RealgramStage(system.state, system.settings.realgram)
         case Service.TRACKING:
+            open_state(system)
             return TrackingStage(system.state)
         case Service.QUERY:
             from shelfsight.query.shelves import Shelves

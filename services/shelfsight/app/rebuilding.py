@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from shelfsight.app.losses import mark_index, mark_state
 from shelfsight.app.models_in_use import configured_bundle
 from shelfsight.app.pipeline import BusyError, running, sole_runner, stage_handlers
 from shelfsight.app.services import Service
@@ -44,6 +45,7 @@ def rebuild_all(system: System, on_error: OnError) -> Rebuilt:
     """The old index serves until the new one is whole. Running it again after an interruption is safe."""
     library, bundle = system.library, configured_bundle(system)
     products, labellings = _fill_index(system, bundle, on_error)
+    mark_index(system, bundle)
 
     retired = library.models.bundles().previous.embedder
     library.models.activate(bundle)
@@ -57,6 +59,7 @@ def rebuild_all(system: System, on_error: OnError) -> Rebuilt:
                 library.catalog.announce(company, product.product_id)
     current = [one for company in library.catalog.companies() for one in library.labellings.all(company)]
     cameras = _restore_cameras(system, current)
+    mark_state(system)
     for labelling in current:
         if labellings.get((labelling.company, labelling.id)) != labelling.revision:
             library.labellings.announce(labelling)

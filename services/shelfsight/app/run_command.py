@@ -2,6 +2,7 @@
 
 import logging
 import signal
+import threading
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
@@ -37,7 +38,8 @@ def run(
             ingest = system.settings.ingest.model_copy(update={"folder": watch})
             system.settings = system.settings.model_copy(update={"ingest": ingest})
         for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: system.stopping.set())
+            # From another thread, as the signal may come while this one holds the event's lock.
+            signal.signal(number, lambda *_: threading.Thread(target=system.stopping.set).start())
         # An outage is raised only to one who is stopping.
         with suppress(OutageError):
             serve(system, [service for service in Service if service in (services or Service)])

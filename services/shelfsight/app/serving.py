@@ -14,13 +14,15 @@ from shelfsight.core.errors import InputError, OutageError
 from shelfsight.core.settings import Settings
 from shelfsight.core.times import HOUR_MS
 from shelfsight.core.topics import Topic
-from shelfsight.ingest.delivery import deliver, from_inbox
+from shelfsight.ingest.delivery import Delivery, deliver, from_inbox
 from shelfsight.ingest.notifications import Notifications
 from shelfsight.ingest.watcher import Source, Watcher
 from shelfsight.runtime.runner import patiently
 from shelfsight.runtime.wire import Wire
 
-_INBOX_POLL_S = 0.25
+_INBOX_POLL_S = 0.1
+_TURN_S = 2.0
+"""How long a backlog of frames may keep a new label waiting."""
 _MOST_TIME_LISTING = 0.1
 """A source with many files is listed less often than `poll_s`."""
 
@@ -60,17 +62,15 @@ def feed(system: System, watchers: Collection[Watcher]) -> None:
 
     def turn() -> bool:
         nonlocal swept_ms
-        deliveries = from_inbox(system.library.inbox)
+        deliveries, turn_s = from_inbox(system.library.inbox), _TURN_S
         for watcher in [one for one in watchers if due_s[one] <= time.monotonic()]:
-            began_s, found = time.monotonic(), []
-            try:
-                found = watcher.poll()
-            except OutageError as error:
-                log.warning("%s; trying again", error)
-            rest_s = max(system.settings.ingest.poll_s, (time.monotonic() - began_s) / _MOST_TIME_LISTING)
-            due_s[watcher] = 0 if found else time.monotonic() + rest_s
-            deliveries += found
-        deliver(deliveries, system.bus)
+            began_s = time.monotonic()
+            found = _poll(watcher)
+            rest_s = (time.monotonic() - began_s) / _MOST_TIME_LISTING
+            due_s[watcher] = 0 if found else time.monotonic() + max(system.settings.ingest.poll_s, rest_s)
+            deliveries, turn_s = deliveries + found, max(turn_s, rest_s)
+        end_s = time.monotonic() + turn_s
+        deliver(deliveries, system.bus, lambda: system.stopping.is_set() or time.monotonic() > end_s)
         if system.clock() - swept_ms > HOUR_MS:
             swept_ms = system.clock()
             Wire(system.blobs, system.bus.largest_value).sweep(swept_ms, system.library.dead_letters.all())
@@ -80,6 +80,15 @@ def feed(system: System, watchers: Collection[Watcher]) -> None:
         while not system.stopping.is_set():
             if not patiently(turn, system.stopping):
                 system.stopping.wait(_INBOX_POLL_S)
+
+
+def _poll(watcher: Watcher) -> list[Delivery]:
+    """One source's outage must not hold up the others."""
+    try:
+        return watcher.poll()
+    except OutageError as error:
+        log.warning("%s; trying again", error)
+        return []
 
 
 def _sources(settings: Settings) -> dict[str, Source]:

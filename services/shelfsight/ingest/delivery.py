@@ -24,8 +24,11 @@ def from_inbox(inbox: Inbox) -> list[Delivery]:
     return [Delivery(message, partial(inbox.discard, key)) for key in keys if (message := inbox.open(key))]
 
 
-def deliver(deliveries: Sequence[Delivery], bus: Bus) -> None:
-    """A message waits for the one before it with its key, so that a failed send cannot be overtaken."""
+def deliver(deliveries: Sequence[Delivery], bus: Bus, enough: Callable[[], bool] = lambda: False) -> None:
+    """A message waits for the one before it with its key, so that a failed send cannot be overtaken.
+
+    Once `enough` is true, the rest are left for their sources to offer again.
+    """
     unconfirmed: deque[tuple[Future[None], Delivery]] = deque()
     for delivery in _taking_turns(deliveries):
         while any(one.message.key == delivery.message.key for _, one in unconfirmed) or (
@@ -33,6 +36,8 @@ def deliver(deliveries: Sequence[Delivery], bus: Bus) -> None:
         ):
             _confirm(*unconfirmed.popleft())
         unconfirmed.append((bus.send(delivery.message), delivery))
+        if enough():
+            break
     for sent, delivery in unconfirmed:
         _confirm(sent, delivery)
 

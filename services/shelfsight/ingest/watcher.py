@@ -20,10 +20,7 @@ from shelfsight.records.frames import Frames
 from shelfsight.runtime.wire import message_of
 from shelfsight.v1.events_pb2 import Event
 from shelfsight.v1.state_pb2 import TakenFiles
-from shelfsight.vision.photos import MAX_BYTES, check_whole, is_photo
-
-_MOST_AT_ONCE = 64
-"""Of one camera's backlog, before labels and other cameras get their turn."""
+from shelfsight.vision.photos import check_size, check_whole, is_photo
 
 log = logging.getLogger(__name__)
 
@@ -88,7 +85,7 @@ class Watcher:
                 self._ready[file] = event
         ready = [file for file in files if file in self._ready]
         ready.sort(key=lambda file: (to_ms(self._ready[file].frame.captured_at), file.key))
-        for file in ready[:_MOST_AT_ONCE]:
+        for file in ready:
             message = message_of(Topic.ARRIVED, self._ready[file])
             yield Delivery(message, partial(self._mark_taken, folder, file))
 
@@ -96,8 +93,8 @@ class Watcher:
         source = f"{self._source.name}/{file.key}"
         try:
             camera = camera_of(file.key, source)
-            if file.size > MAX_BYTES:
-                raise InputError(source, f"larger than the limit of {MAX_BYTES // 2**20} MiB")
+            # An empty file may yet be written.
+            check_size(file.size or 1, source)
         except InputError as error:
             log.warning("passed over %s", error)
             self._refused.add(file)
