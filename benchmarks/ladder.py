@@ -48,13 +48,17 @@ def simulated_ladder() -> Rows:
 
 def real_ladder(data: Path) -> Rows:
     people = cut_out_people(data / "aisle/aisle.gif")
+    total = Tally()
     for name, step in _EVERY_NTH_PHOTO.items():
         photos, examples = read_labels(data / name / "test")[::step], read_labels(data / name / "labelled")
         with TemporaryDirectory() as folder:
             series = make_series(photos, examples, Path(folder) / "swaps", _SERIES_SEED)
-            yield from _rows(f"{name} series", score(series, run(series)))
+            tallies = score(series, run(series))
+            total += tallies[RUNGS[-1]]
+            yield from _rows(f"{name} series", tallies)
             series = make_series(photos, examples, Path(folder) / "people", _SERIES_SEED, people)
             yield f"{name} series with people", reported_gone(series, run(series))
+    yield from _rows("both series", {RUNGS[-1]: total})
 
 
 def reported_gone(series: Series, outcomes: Mapping[Path, Outcome]) -> dict[str, float]:

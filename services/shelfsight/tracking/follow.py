@@ -15,7 +15,7 @@ from shelfsight.tracking.absences import count_absences, is_worth_keeping
 from shelfsight.tracking.duplicates import one_for_each_pack
 from shelfsight.tracking.matching import Match, match
 from shelfsight.tracking.names import guess_names, show_names
-from shelfsight.tracking.rivals import confirm, contest
+from shelfsight.tracking.rivals import confirm, contest, is_rival
 from shelfsight.tracking.sightings import Sightings
 from shelfsight.tracking.tracks import boxes_of, in_photo, keep_only, name_of, set_vector, vectors_of
 from shelfsight.v1.events_pb2 import Frame
@@ -38,12 +38,7 @@ def follow(memory: Tracks, frame: Frame, event_id: str) -> list[str]:
         if winner:
             shown[position] = winner
     shown = one_for_each_pack(shown, seen)
-    # A rival is kept, unseen, while the track that is shown is in doubt.
-    tracks += [
-        born[position]
-        for position, track in shown.items()
-        if position in born and (track is born[position] or track.doubts)
-    ]
+    tracks += [born[one] for one in shown if one in born and (shown[one] is born[one] or is_rival(challenges[one]))]
     show_names(frame, shown, guess_names(shown, seen, loyal=not memory.unsettled), seen)
     for position, track in shown.items():
         if _is_boxed_otherwise(track, position, seen):

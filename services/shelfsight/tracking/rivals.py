@@ -9,12 +9,16 @@ from shelfsight.tracking.sightings import Sightings
 from shelfsight.tracking.tracks import boxes_of, in_same_place, name_of
 from shelfsight.v1.state_pb2 import Track
 
-_PLAIN_DIFFERENCE = 4
-"""A difference, times the confidence in the new name. Raising it delays more real swaps by a frame."""
+_PLAIN_DIFFERENCE = 2.5
+"""A difference, times the squared confidence in the new name. Raising it delays more real swaps by a frame."""
 _UNMISTAKABLE_DIFFERENCE = 12
 """From here, not even an unknown pack is shown under the old name while it waits to be seen again."""
 _WELL_NAMED_MARGIN = 0.05
 """Above a stranger's score, by search alone. Part of a coat or a trolley seldom scores so well."""
+_CLEAR_MARGIN = 0.2
+"""Likewise, to take a place in the shelf's state at first sight. A pack behind a trolley's mesh seldom scores so."""
+_RIVAL_TO_A_LABEL = 2
+"""The least difference from a labelled track. Under it, only a run of doubts takes the label's place."""
 _SIGHTINGS_TO_DISPLACE = {"named": 2, "unknown": 4, "blocked": 12}
 _DOUBTS_BORNE, _DOUBTS_BORNE_BLOCKED = 3, 12
 """Frames in a row that a track may look like something else, a different thing each time, and keep its name."""
@@ -33,12 +37,18 @@ def contest(challenge: Match, newcomer: Track, seen: Sightings) -> Track | None:
             old.box[:] = newcomer.box
         return old
     old.doubts += 1
-    is_other = challenge.difference >= _UNMISTAKABLE_DIFFERENCE or old.doubts > _DOUBTS_BORNE
+    is_plain = bool(newcomer.guess) and challenge.difference * newcomer.confidence**2 >= _PLAIN_DIFFERENCE
+    is_other = is_plain or challenge.difference >= _UNMISTAKABLE_DIFFERENCE or old.doubts > _DOUBTS_BORNE
     if seen.blocked[position] and old.doubts < _DOUBTS_BORNE_BLOCKED:
         return None if is_other else old
-    is_plain = challenge.difference * newcomer.confidence >= _PLAIN_DIFFERENCE
-    newcomer.confirmed = well_named and (is_plain or old.doubts > _DOUBTS_BORNE)
-    return newcomer if newcomer.confirmed or is_other else old
+    is_clear = seen.best_scores[position] > seen.yardstick.stranger_score + _CLEAR_MARGIN
+    newcomer.confirmed = (is_plain and bool(is_clear)) or (well_named and old.doubts > _DOUBTS_BORNE)
+    return newcomer if is_other else old
+
+
+def is_rival(challenge: Match) -> bool:
+    """Whether a facing that is still shown as its old track is worth remembering as perhaps another pack."""
+    return bool(challenge.track.doubts) and (not challenge.track.anchors or challenge.difference >= _RIVAL_TO_A_LABEL)
 
 
 def confirm(shown: Mapping[int, Track], confirmed: Sequence[Track], seen: Sightings) -> None:
