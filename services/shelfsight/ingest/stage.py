@@ -4,6 +4,7 @@ import zlib
 
 import numpy as np
 
+from shelfsight.core.arrays import Array
 from shelfsight.core.errors import InputError
 from shelfsight.core.label_history import remember
 from shelfsight.core.names import Address
@@ -53,12 +54,9 @@ class IngestStage:
         frame.height, frame.width = pixels.shape[:2]
         grey = small_grey(pixels)
         sharpness, checksum = sharpness_of(grey), zlib.crc32(grey.tobytes())
-        usual = np.reshape(view.usual_sharpness, sharpness.shape) if view.usual_sharpness else None
-        frame.quality = judge(grey, sharpness, usual)
+        frame.quality = judge(grey, sharpness, _usual_sharpness(view))
 
         newest, placement = captured_ms >= view.latest_ms, None
-        if newest and (usual := learnt(usual, sharpness, frame.quality)) is not None:
-            view.usual_sharpness[:] = usual.ravel().tolist()
         if frame.quality == shelf_pb2.QUALITY_OK:
             landmarks = find_landmarks(grey, max(pixels.shape))
             placement = follow(view, landmarks, frame.id) if newest else locate(view, landmarks)
@@ -68,6 +66,8 @@ class IngestStage:
                 frame.quality = shelf_pb2.QUALITY_FROZEN
         if newest:
             view.latest_ms, view.latest_checksum = captured_ms, checksum
+            if (usual := learnt(_usual_sharpness(view), sharpness, frame.quality)) is not None:
+                view.usual_sharpness[:] = usual.ravel().tolist()
 
         store = self._library.stores.get(camera.store_id)
         frame.store_open = is_open(store, captured_ms)
@@ -90,3 +90,7 @@ class IngestStage:
             )
         remember(view.labels, event.labelling)
         return event
+
+
+def _usual_sharpness(view: CameraView) -> Array | None:
+    return np.reshape(view.usual_sharpness, (2, -1)) if view.usual_sharpness else None
