@@ -65,6 +65,7 @@ test-deploy: install-dev .tools/deploy ## Check the protos with buf and the char
 
 bench: install ## Measure speed and memory
 	.venv/bin/python benchmarks/speed.py
+	.venv/bin/python benchmarks/stream_speed.py
 
 bench-accuracy: install ## Measure accuracy on rendered shelves; with SHELFSIGHT_DATA set, on real photos too
 	.venv/bin/python benchmarks/accuracy.py $(ARGS)
