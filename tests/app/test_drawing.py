@@ -47,9 +47,9 @@ def test_cyrillic_names_are_drawn_as_their_own_letters():
 
 
 def test_the_demo_draws_a_named_shelf_and_keeps_out_of_a_users_folder(shelfsight, tmp_path):
-    result = shelfsight("demo", "--out", tmp_path / "demo")
+    result = shelfsight("demo", "--out", tmp_path / "demo", "--days", 0.1)
 
     assert result.exit_code == 0
     assert "Facings" in result.stdout
-    assert (tmp_path / "demo/drawn/shelf.jpg").exists()
+    assert (tmp_path / "demo/drawn/default/demo/cam02.jpg").exists()
     assert shelfsight("demo", "--out", tmp_path).exit_code == 1
