@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from shelfsight.tracking.matching import Match
+from shelfsight.tracking.names import confidence_of
 from shelfsight.tracking.sightings import Sightings
 from shelfsight.tracking.tracks import boxes_of, in_same_place, name_of
 from shelfsight.v1.state_pb2 import Track
@@ -19,7 +20,8 @@ _CLEAR_MARGIN = 0.2
 """Likewise, to take a place in the shelf's state at first sight. A pack behind a trolley's mesh seldom scores so."""
 _RIVAL_TO_A_LABEL = 2
 """The least difference from a labelled track. Under it, only a run of doubts takes the label's place."""
-_SIGHTINGS_TO_DISPLACE = {"named": 2, "unknown": 4, "blocked": 12}
+_SURE_CONFIDENCE = 0.8
+_SIGHTINGS_TO_DISPLACE = {"sure": 2, "unsure": 4, "blocked": 12}
 _DOUBTS_BORNE, _DOUBTS_BORNE_BLOCKED = 3, 12
 """Frames in a row that a track may look like something else, a different thing each time, and keep its name."""
 
@@ -58,7 +60,8 @@ def confirm(shown: Mapping[int, Track], confirmed: Sequence[Track], seen: Sighti
     for (position, track), is_contested in zip(waiting.items(), contested, strict=True):
         named = bool(track.anchors) or (bool(track.guess) and _scores_well(position, seen))
         if is_contested:
-            needed = _SIGHTINGS_TO_DISPLACE["blocked" if seen.blocked[position] else "named" if named else "unknown"]
+            sure = named and confidence_of(track) >= _SURE_CONFIDENCE
+            needed = _SIGHTINGS_TO_DISPLACE["blocked" if seen.blocked[position] else "sure" if sure else "unsure"]
         else:
             needed = 1 if track.shelf not in shelves_begun or (named and not seen.blocked[position]) else 2
         track.confirmed = track.sightings >= needed
