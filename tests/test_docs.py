@@ -41,7 +41,14 @@ def test_python_examples(demo, capsys):
 def test_grpcurl_examples(demo):
     printed = subprocess.check_output(["bash", "-ec", examples("api.md", "sh", demo.address)], text=True)
 
-    for expected in ("shelfsight.v1.IngestService", "SERVING", '"shelves"', '"trackId"', '"nextPageToken"', '"cursor"'):
+    for expected in (
+        "shelfsight.v1.IngestService",
+        "SERVING",
+        '"shelves"',
+        '"track_id"',
+        '"next_page_token"',
+        '"cursor"',
+    ):
         assert expected in printed
 
 

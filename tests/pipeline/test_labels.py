@@ -37,7 +37,8 @@ def test_a_new_store_learns_from_its_first_labelling(live):
     for row in scene.bay.rows:
         scene.bay.rearrange(row)
     live.show(scene.photo(), 1)
-    assert scene.names(live.show(scene.photo(), 2)) == scene.truth.product_ids
+    state = live.show(scene.photo(), 2)
+    assert scene.names(state) == scene.truth.product_ids
 
 
 def test_correcting_and_removing_a_label_undoes_it_everywhere(live):
