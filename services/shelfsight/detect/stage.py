@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from shelfsight.core.arrays import Array, Boxes
-from shelfsight.core.geometry import ious, reading_order, warped
+from shelfsight.core.geometry import best_ious, reading_order, warped
 from shelfsight.core.messages import to_box_messages, to_boxes
 from shelfsight.detect.detector import DEFAULT_MIN_SCORE, Detections, Detector
 from shelfsight.v1 import shelf_pb2
@@ -38,8 +38,8 @@ def add_detections(frame: Frame, found: Detections) -> None:
     """Faint boxes are kept only where no sure one is, and labelled places only where the detector drew otherwise."""
     sure = found.scores >= DEFAULT_MIN_SCORE
     places = to_boxes(frame.labelled_places)
-    places = places[_overlaps(places, found.boxes[sure]) < _SAME_BOX_IOU]
-    kept = sure | (_overlaps(found.boxes, np.vstack([found.boxes[sure], places])) < _FREE_IOU)
+    places = places[best_ious(places, found.boxes[sure]) < _SAME_BOX_IOU]
+    kept = sure | (best_ious(found.boxes, np.vstack([found.boxes[sure], places])) < _FREE_IOU)
     boxes, scores = np.vstack([found.boxes[kept], places]), np.append(found.scores[kept], np.zeros(len(places)))
     regions, messages = _regions(frame, boxes), to_box_messages(boxes)
     for position in reading_order(boxes):
@@ -50,10 +50,6 @@ def add_detections(frame: Frame, found: Detections) -> None:
             )
     frame.gaps.extend(to_box_messages(found.gaps[_regions(frame, found.gaps) != OUTSIDE]))
     frame.obstructions.extend(to_box_messages(found.obstructions))
-
-
-def _overlaps(boxes: Boxes, others: Boxes) -> Array:
-    return np.asarray(ious(boxes, others).max(1, initial=0))
 
 
 def _regions(frame: Frame, boxes: Boxes) -> Array:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shelfsight.core.geometry import as_boxes, clipped, ious, sizes, warped, warped_points
+from shelfsight.core.geometry import as_boxes, best_ious, clipped, sizes, warped, warped_points
 from shelfsight.core.label_history import labellings_before
 from shelfsight.core.messages import to_box_messages
 from shelfsight.core.names import Address, digest
@@ -64,7 +64,7 @@ def add_labelled_places(view: CameraView, frame: Frame) -> None:
     places = as_boxes([])
     for labelling in labellings[:_RECENT_LABELLINGS]:
         boxes = as_boxes(labelling.boxes)
-        places = np.vstack([places, boxes[ious(boxes, places).max(1, initial=0) < 0.1]])
+        places = np.vstack([places, boxes[best_ious(boxes, places) < 0.1]])
     places = warped(places, np.linalg.inv(np.reshape(frame.placement.to_view, (3, 3))))
     inside = clipped(places, frame.width, frame.height)
     frame.labelled_places.extend(to_box_messages(inside[(sizes(inside) > sizes(places) / 2).all(1)]))

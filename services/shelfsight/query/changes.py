@@ -1,6 +1,6 @@
 """What differs between two states of a shelf, and why."""
 
-from shelfsight.core.geometry import ious, pair_up
+from shelfsight.core.geometry import best_ious, ious, pair_up
 from shelfsight.core.messages import to_boxes
 from shelfsight.core.names import digest
 from shelfsight.v1 import shelf_pb2
@@ -49,7 +49,7 @@ def changes_between(before: ShelfState, update: ShelfUpdate, event_id: str) -> l
             changes.append(change(shelf_pb2.CHANGE_KIND_RENAMED, why, place, was))
     succeeded = {place.track_id for place in replaced.values()}
     stayed = to_boxes(place.box for place in after.places if place.track_id in old)
-    duplicates = ious(to_boxes(place.box for place in gone), stayed).max(1, initial=0) > _DUPLICATE_IOU
+    duplicates = best_ious(to_boxes(place.box for place in gone), stayed) > _DUPLICATE_IOU
     for place, is_duplicate in zip(gone, duplicates, strict=True):
         if place.track_id in update.lost_track_ids:
             changes.append(change(shelf_pb2.CHANGE_KIND_GONE, shelf_pb2.CAUSE_OUT_OF_SIGHT, None, place))

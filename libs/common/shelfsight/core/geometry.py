@@ -53,6 +53,11 @@ def ious(first: Boxes, second: Boxes) -> Array:
     return np.asarray(shared / np.maximum(np.add.outer(areas(first), areas(second)) - shared, 1e-9))
 
 
+def best_ious(boxes: Boxes, others: Boxes) -> Array:
+    """Each box's largest intersection over union with any of the others, or 0 if there are none."""
+    return np.asarray(ious(boxes, others).max(1, initial=0))
+
+
 def reading_order(boxes: Boxes) -> list[int]:
     """Positions of the boxes, line by line and left to right.
 
