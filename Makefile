@@ -6,7 +6,7 @@ PYTHON ?= python3
 UV := .tools/uv/bin/uv
 export PATH := $(CURDIR)/.venv/bin:$(PATH):$(CURDIR)/.tools/deploy/bin:$(CURDIR)/.tools/cluster/bin
 PROTOC = .venv/bin/python -m grpc_tools.protoc -Iprotos --python_out=$(1) --mypy_out=quiet:$(1) protos/shelfsight/v1/*.proto && \
-	.venv/bin/python -m grpc_tools.protoc -Iprotos --grpc_python_out=$(1) --mypy_grpc_out=quiet:$(1) protos/shelfsight/v1/{ingest,query}.proto
+	.venv/bin/python -m grpc_tools.protoc -Iprotos --grpc_python_out=$(1) --mypy_grpc_out=quiet:$(1) protos/shelfsight/v1/{ingest,query,store}.proto
 
 help: ## List these targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | awk -F ':.*## ' '{printf "%-16s%s\n", $$1, $$2}'
