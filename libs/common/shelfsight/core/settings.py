@@ -73,6 +73,20 @@ class RealgramSettings(Section):
     """At 0 a product gains anywhere on its shelf; at 1, only where it was labelled."""
 
 
+class WebSettings(Section):
+    listen: str = "127.0.0.1:8750"
+    hosts: tuple[str, ...] = ()
+    """Names by which browsers may reach the page, besides localhost and IP addresses."""
+    blur_people: bool = True
+
+
+class LabelStudioSettings(Section):
+    url: str
+    token: SecretStr
+    photo_urls: tuple[str, ...] = ()
+    """Beginnings of other addresses that tasks' photos may be fetched from, such as a bucket's."""
+
+
 class Settings(BaseSettings):
     """`SHELFSIGHT_KAFKA__SERVERS` in the environment sets `kafka.servers`, and overrides the file."""
 
@@ -84,6 +98,8 @@ class Settings(BaseSettings):
     models: ModelSettings = ModelSettings()
     ingest: IngestSettings = IngestSettings()
     realgram: RealgramSettings = RealgramSettings()
+    web: WebSettings = WebSettings()
+    label_studio: LabelStudioSettings | None = None
     kafka: KafkaSettings | None = None
     redis: RedisSettings | None = None
     qdrant: QdrantSettings | None = None
