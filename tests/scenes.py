@@ -66,6 +66,11 @@ class Scene:
     def photo(self, **conditions):
         return jpeg(self.pixels(**conditions))
 
+    def sell_out(self, product):
+        for slot in self.bay.slots:
+            while slot.product is product and slot.stock:
+                self.bay.sell(slot)
+
     def labels(self, only=None, renaming=None):
         pairs = zip(to_box_messages(self.truth.boxes), self.truth.product_ids, strict=True)
         return [
