@@ -2,16 +2,20 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from shelfsight.app.listing import counted, make_empty_folder, print_rows
 from shelfsight.app.options import AsJson, Company, Config, DataDir, opened
 from shelfsight.app.problems import tell
-from shelfsight.core.errors import InputError
+from shelfsight.app.querying import each_bad_row
+from shelfsight.core.errors import InputError, OnError
 from shelfsight.core.names import DEFAULT_COMPANY, clean_name, tidied
 from shelfsight.core.products import checked_product_id
+
+if TYPE_CHECKING:
+    from shelfsight.records.library import Library
 
 catalog = typer.Typer(help="Import, export, list, correct and remove products.", no_args_is_help=True)
 
@@ -21,23 +25,43 @@ Text = Annotated[str | None, typer.Option(metavar="TEXT")]
 
 @catalog.command("import")
 def import_(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="DIR/<product id>.jpg or DIR/<product id>/*.jpg.")],
+    path: Annotated[
+        Path,
+        typer.Argument(help="A CSV or XLSX file, or pack shots: PATH/<product id>.jpg or PATH/<product id>/*.jpg."),
+    ],
     company: Company = DEFAULT_COMPANY,
     config: Config = None,
     data_dir: DataDir = None,
 ) -> None:
-    """Add pack shots. A product keeps those that it already has."""
+    """Add products' names, brands and categories, or their pack shots. Nothing is removed."""
+    with opened(config, data_dir, creating=True) as (system, on_error), each_bad_row(on_error):
+        if path.is_file():
+            _import_sheet(system.library, clean_name(company), path)
+        else:
+            _import_folder(system.library, clean_name(company), path, on_error)
+
+
+def _import_sheet(library: "Library", company: str, path: Path) -> None:
+    from shelfsight.records.catalog_sheets import read_catalog_sheet
+    from shelfsight.records.sheets import read_file
+
+    products = read_catalog_sheet(read_file(path), str(path))
+    changed = library.catalog.import_details(company, products)
+    tell(f"Read {counted(len(products), 'product')}: {changed:,} new or changed.")
+
+
+def _import_folder(library: "Library", company: str, folder: Path, on_error: OnError) -> None:
     from shelfsight.app.importing import import_pack_shots
     from shelfsight.vision.catalog import find_pack_shots
 
-    with opened(config, data_dir, creating=True) as (system, on_error):
-        shots = find_pack_shots(folder, on_error)
-        if not shots:
-            raise InputError(folder, "no pack shots in this folder")
-        products = import_pack_shots(system.library, clean_name(company), shots, on_error)
-        tell(f"Stored the pack shots of {counted(len(products), 'product')}.")
-        for product in (product for product in products if product.delisted):
-            tell(f"{product.product_id} stays delisted until `shelfsight catalog restore` brings it back.")
+    if not folder.exists():
+        raise InputError(folder, "no such folder or file")
+    if not (shots := find_pack_shots(folder, on_error)):
+        raise InputError(folder, "no pack shots in this folder")
+    products = import_pack_shots(library, company, shots, on_error)
+    tell(f"Stored the pack shots of {counted(len(products), 'product')}.")
+    for product in (product for product in products if product.delisted):
+        tell(f"{product.product_id} stays delisted until `shelfsight catalog restore` brings it back.")
 
 
 @catalog.command()
@@ -47,7 +71,7 @@ def export(
     config: Config = None,
     data_dir: DataDir = None,
 ) -> None:
-    """Write the pack shots as a folder that `import` reads, and every product's details as products.json."""
+    """Write the pack shots and products.csv, which `import` reads, and every product's record as products.json."""
     from shelfsight.app.catalog_files import export_catalog
 
     with opened(config, data_dir) as (system, on_error):

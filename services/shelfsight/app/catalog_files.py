@@ -7,6 +7,7 @@ from shelfsight.app.system import System
 from shelfsight.core.errors import InputError, OnError
 from shelfsight.core.names import digest
 from shelfsight.core.updates import read_bytes
+from shelfsight.records.catalog_sheets import write_catalog_sheet
 from shelfsight.v1.records_pb2 import CatalogProduct
 from shelfsight.vision.photos import open_photo
 
@@ -39,4 +40,5 @@ def export_catalog(system: System, company: str, folder: Path, on_error: OnError
             (folder / owner).mkdir(exist_ok=True)
             (folder / owner / f"{digest(photo)}.{suffix}").write_bytes(photo)
     (folder / "products.json").write_text(json.dumps([product_row(product) for product in products], indent=1))
+    (folder / "products.csv").write_bytes(write_catalog_sheet(products))
     return len(products)

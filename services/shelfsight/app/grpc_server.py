@@ -12,7 +12,7 @@ from shelfsight.app.services import Service
 from shelfsight.app.system import System
 from shelfsight.core.errors import InputError
 from shelfsight.ingest.upload import UploadApi
-from shelfsight.v1 import ingest_pb2_grpc, query_pb2_grpc
+from shelfsight.v1 import ingest_pb2_grpc, query_pb2_grpc, store_pb2_grpc
 
 LARGEST_REQUEST_BYTES = 64 * 2**20
 _THREADS = 48
@@ -35,7 +35,7 @@ def grpc_server(system: System, services: Collection[Service]) -> Iterator[str]:
         names.append("shelfsight.v1.IngestService")
     if Service.QUERY in services:
         _add_query(system, server)
-        names.append("shelfsight.v1.QueryService")
+        names += ["shelfsight.v1.QueryService", "shelfsight.v1.StoreService"]
     checker = health.HealthServicer()
     health_pb2_grpc.add_HealthServicer_to_server(checker, server)
     for name in names:
@@ -58,12 +58,16 @@ def grpc_server(system: System, services: Collection[Service]) -> Iterator[str]:
 
 def _add_query(system: System, server: grpc.Server) -> None:
     from shelfsight.query.api import QueryApi
-    from shelfsight.query.shelves import Shelves
+    from shelfsight.query.service import Query
+    from shelfsight.query.store_api import StoreApi
+    from shelfsight.query.streams import Streams
 
+    query, streams = Query(system.state, system.blobs, system.library, system.clock), Streams(system.stopping)
     api = QueryApi(
-        Shelves(system.state, system.blobs),
+        query.shelves,
         system.library,
         lambda company, store, pixels: system.photo_reader(company, store).read(pixels),
-        system.stopping,
+        streams,
     )
     query_pb2_grpc.add_QueryServiceServicer_to_server(api, server)
+    store_pb2_grpc.add_StoreServiceServicer_to_server(StoreApi(query, streams), server)

@@ -34,6 +34,14 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def write_new_file(path: Path, content: bytes) -> None:
+    try:
+        with path.open("xb") as file:
+            file.write(content)
+    except FileExistsError:
+        raise InputError(path, "already exists; choose a new name, so that nothing is replaced") from None
+
+
 def make_empty_folder(folder: Path) -> None:
     if folder.exists() and any(folder.iterdir()):
         raise InputError(folder, "not empty; choose a new folder, so that nothing is replaced")

@@ -16,6 +16,7 @@ from shelfsight.core.times import to_ms
 from shelfsight.core.updates import copied, read
 from shelfsight.embed.stage import EmbedStage
 from shelfsight.ingest.delivery import deliver, from_inbox
+from shelfsight.query.findings.reviews import Reviews
 from shelfsight.realgram.stage import history_key
 from shelfsight.records.frames import MOST_AHEAD_MS, FrameRef
 from shelfsight.records.labellings import announcement_of
@@ -58,6 +59,7 @@ def rebuild_all(system: System, on_error: OnError) -> Rebuilt:
             if products.get((company, product.product_id)) != library.catalog.update_for(company, product.product_id):
                 library.catalog.announce(company, product.product_id)
     current = [one for company in library.catalog.companies() for one in library.labellings.all(company)]
+    Reviews(system.state, system.blobs).restore()
     cameras = _restore_cameras(system, current)
     mark_state(system)
     for labelling in current:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from rich.console import Console
@@ -12,6 +12,7 @@ from rich.console import Console
 from shelfsight.app.drawings import drawing_paths, is_drawing, save_drawing
 from shelfsight.app.options import Catalogs, Datasets
 from shelfsight.app.problems import reporting, tell
+from shelfsight.app.querying import each_bad_row
 from shelfsight.app.recognizer import Recognizer
 from shelfsight.app.report import print_report
 from shelfsight.core.arrays import Pixels
@@ -19,6 +20,9 @@ from shelfsight.core.errors import InputError, OnError
 from shelfsight.detect.detector import DEFAULT_MIN_SCORE
 from shelfsight.vision.drawing import draw_recognition
 from shelfsight.vision.photos import find_photos, read_photo
+
+if TYPE_CHECKING:
+    from shelfsight.app.planogram_report import PhotoCheck
 
 
 def recognize(
@@ -28,6 +32,9 @@ def recognize(
     *,
     catalog: Catalogs = None,
     labels: Datasets = None,
+    planogram: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="List each photo's differences from it: JSON, CSV or XLSX.")
+    ] = None,
     whole_image: Annotated[bool, typer.Option("--whole-image", help="Treat each photo as one product.")] = False,
     min_score: Annotated[
         float, typer.Option(metavar="S", min=0, max=1, help="The detector's threshold.")
@@ -46,7 +53,9 @@ def recognize(
     embedder: Annotated[Path | None, typer.Option(metavar="FILE", help="Your own ONNX embedder.")] = None,
 ) -> None:
     """Find the products in shelf photos, and name them from pack shots or labelled photos."""
-    with reporting() as on_error:
+    if planogram and (whole_image or not (catalog or labels)):
+        raise typer.BadParameter("needs --catalog or --labels, and a photo of a shelf", param_hint="--planogram")
+    with reporting() as on_error, each_bad_row(on_error):
         photos = _find_all(paths, draw, on_error)
         if not photos:
             return
@@ -55,20 +64,32 @@ def recognize(
             tell(
                 "The catalogue is empty: there is no pack shot or label to name products from, so they get boxes only."
             )
+        check = _check_against(planogram, recognizer) if planogram else None
         drawings = drawing_paths(photos, draw) if draw else {}
         console = Console()
         for path, reading in _read_ahead(photos):
             try:
                 pixels = reading.result()
                 recognition = recognizer.recognize(pixels, whole_image=whole_image, min_score=min_score)
+                comparison = check and check.compare(recognition)
                 if as_json:
-                    print(json.dumps({"image": str(path), **recognition.as_json()}), flush=True)
+                    compared = {"planogram": comparison.as_json()} if comparison else {}
+                    print(json.dumps({"image": str(path), **recognition.as_json(), **compared}), flush=True)
                 else:
                     print_report(console, str(path), recognition)
+                    if comparison:
+                        comparison.print(console)
                 if draw:
-                    save_drawing(draw_recognition(pixels, recognition, font), drawings[path])
+                    marks = comparison.marks() if comparison else ()
+                    save_drawing(draw_recognition(pixels, recognition, font, marks), drawings[path])
             except InputError as error:
                 on_error(error)
+
+
+def _check_against(planogram: Path, recognizer: Recognizer) -> "PhotoCheck":
+    from shelfsight.app.planogram_report import PhotoCheck
+
+    return PhotoCheck(planogram, recognizer.product_ids)
 
 
 def _find_all(paths: Sequence[Path], draw: Path | None, on_error: OnError) -> list[Path]:

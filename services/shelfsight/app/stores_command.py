@@ -1,6 +1,5 @@
 """`shelfsight stores`."""
 
-from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +8,7 @@ import typer
 from shelfsight.app.listing import counted
 from shelfsight.app.options import Config, DataDir, opened
 from shelfsight.app.problems import tell
-from shelfsight.core.errors import InputError
+from shelfsight.app.querying import ShelfName, queried
 from shelfsight.core.names import Address
 
 stores = typer.Typer(help="Set time zones, opening hours and shelf outlines.", no_args_is_help=True)
@@ -36,7 +35,7 @@ def export(config: Config = None, data_dir: DataDir = None) -> None:
 
 @stores.command()
 def rearranged(
-    shelf: Annotated[str, typer.Argument(metavar="[COMPANY/]STORE/SHELF")],
+    shelf: ShelfName,
     at: Annotated[
         str | None, typer.Option(metavar="TIME", help="Such as 2026-03-01T08:30, in the store's zone. By default, now.")
     ] = None,
@@ -44,19 +43,11 @@ def rearranged(
     data_dir: DataDir = None,
 ) -> None:
     """Say that a shelf's earlier labels and tracks no longer describe it."""
-    from shelfsight.core.times import to_ms
-    from shelfsight.query.shelves import Shelves
-    from shelfsight.records.stores import zone_of
+    from shelfsight.records.stores import read_time
 
-    with opened(config, data_dir) as (system, _):
-        address, at_ms = Address.parse(shelf), system.clock()
-        if not Shelves(system.state, system.blobs).state(str(address)).shelf:
-            raise InputError(str(address), "no frame has shown this shelf")
-        if at:
-            try:
-                moment = datetime.fromisoformat(at)
-            except ValueError:
-                raise InputError(at, "expected a time such as 2026-03-01T08:30") from None
-            at_ms = to_ms(moment.replace(tzinfo=moment.tzinfo or zone_of(system.library.stores.get(address.store_id))))
-        system.library.stores.mark_rearranged(address, at_ms)
+    with queried(config, data_dir) as query:
+        address, stores = Address.parse(shelf), query.library.stores
+        query.reviews.get(str(address))
+        at_ms = read_time(stores.get(address.store_id), at) if at else query.clock()
+        stores.mark_rearranged(address, at_ms)
         tell(f"{address} starts afresh with its next frame.")

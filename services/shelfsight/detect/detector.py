@@ -6,10 +6,11 @@ import numpy as np
 
 from shelfsight.core.arrays import Array, Boxes, Pixels
 from shelfsight.core.geometry import areas, clipped
+from shelfsight.detect.holes import find_holes
 from shelfsight.detect.models import DetectorModel
 from shelfsight.detect.regions import find_gaps, find_obstructions
 from shelfsight.detect.runs import weigh_by_neighbours
-from shelfsight.detect.scan import scan_photo
+from shelfsight.detect.scan import scan_from_afar, scan_photo
 from shelfsight.detect.suppression import suppress
 
 DEFAULT_MIN_SCORE = 0.35
@@ -44,9 +45,14 @@ class Detector:
         height, width = pixels.shape[:2]
         scores = weigh_by_neighbours(boxes, scores)
         shown = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores >= min_score)]
+        gaps, obstructions = find_gaps(closest, pixels), find_obstructions(survey, pixels)
+        packs = closest.boxes[closest.scores >= DEFAULT_MIN_SCORE]
+        holes = find_holes(
+            pixels, packs, np.vstack([gaps, obstructions]), lambda: scan_from_afar(self._regions, pixels, closest)
+        )
         return Detections(
             clipped(boxes[shown], width, height),
             scores[shown],
-            clipped(find_gaps(closest, pixels), width, height),
-            clipped(find_obstructions(survey, pixels), width, height),
+            clipped(np.vstack([gaps, holes]), width, height),
+            clipped(obstructions, width, height),
         )

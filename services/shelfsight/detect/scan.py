@@ -23,6 +23,7 @@ _LEAST_SCANNED_PX = 160
 _CLOSE_UP_PRODUCTS = 8
 _MOST_RESCANS = 3
 _TILE_OVERLAP_SHARE = 0.2
+_AFAR = 0.7
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,11 @@ def scan_photo(model: DetectorModel, pixels: Pixels) -> tuple[Scan, Scan]:
         if distant.best_score >= max(SURE_SCORE, survey.best_score, latest.best_score):
             return survey, distant
     return survey, latest
+
+
+def scan_from_afar(model: DetectorModel, pixels: Pixels, closest: Scan) -> Scan:
+    """Each cell takes in more of its surroundings, and less of what lies at the back of the shelf."""
+    return _scan(model, pixels, closest.scale * _AFAR)
 
 
 def _scan(model: DetectorModel, photo: Pixels, scale: float) -> Scan:

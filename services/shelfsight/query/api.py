@@ -1,7 +1,5 @@
 """The gRPC API for analysts and labelling tools."""
 
-import re
-import threading
 from collections.abc import Callable, Iterator
 from typing import TypeAlias
 
@@ -16,6 +14,7 @@ from shelfsight.core.recognition import Recognition
 from shelfsight.core.times import DAY_MS, to_ms
 from shelfsight.query.paging import page_of, place_in
 from shelfsight.query.shelves import Shelves
+from shelfsight.query.streams import Streams
 from shelfsight.records.frames import FrameRef
 from shelfsight.records.labellings import Subject
 from shelfsight.records.library import Library
@@ -28,19 +27,15 @@ from shelfsight.vision.photos import decode_photo
 Recognise: TypeAlias = Callable[[str, str, Pixels], Recognition]
 """Takes a company, a store and a photo."""
 
-MOST_STREAMS = 32
-_POLL_S = 0.25
-_END_OF_TIME_MS = 1_000_000 * DAY_MS
-_CURSOR = re.compile(r"([0-9]{1,12})\.([0-9]{1,6})")
+END_OF_TIME_MS = 1_000_000 * DAY_MS
 
 
 class QueryApi(QueryServiceServicer):
-    def __init__(self, shelves: Shelves, library: Library, recognise: Recognise, stopping: threading.Event) -> None:
+    def __init__(self, shelves: Shelves, library: Library, recognise: Recognise, streams: Streams) -> None:
         self._shelves = shelves
         self._library = library
         self._recognise = recognise
-        self._stopping = stopping
-        self._streams = threading.BoundedSemaphore(MOST_STREAMS)
+        self._streams = streams
 
     @answering
     def ListShelves(self, request: api.ListShelvesRequest, context: grpc.ServicerContext) -> api.ListShelvesResponse:
@@ -58,8 +53,8 @@ class QueryApi(QueryServiceServicer):
     ) -> api.ListShelfHistoryResponse:
         after, wanted = place_in(request.page_token), product_key(tidied(request.product_id))
         resumed_ms = int(after[:15]) if after[:15].isdecimal() else 0
-        start_ms = min(max(to_ms(request.start), resumed_ms), _END_OF_TIME_MS)
-        end_ms = min(max(to_ms(request.end), 0), _END_OF_TIME_MS) if request.HasField("end") else _END_OF_TIME_MS
+        start_ms = min(max(to_ms(request.start), resumed_ms), END_OF_TIME_MS)
+        end_ms = min(max(to_ms(request.end), 0), END_OF_TIME_MS) if request.HasField("end") else END_OF_TIME_MS
         intervals = (
             interval
             for interval in self._shelves.history.intervals(self._known(request.shelf).shelf, start_ms, end_ms)
@@ -88,17 +83,21 @@ class QueryApi(QueryServiceServicer):
     def StreamChanges(
         self, request: api.StreamChangesRequest, context: grpc.ServicerContext
     ) -> Iterator[api.StreamChangesResponse]:
-        # Each stream holds one of the server's threads, and other calls must never wait for those.
-        if not self._streams.acquire(blocking=False):
-            context.abort(grpc.StatusCode.RESOURCE_EXHAUSTED, f"this server already has {MOST_STREAMS} streams open")
-        try:
-            yield from self._changes(request, context)
-        finally:
-            self._streams.release()
+        company, store = scope(request.company, request.store)
+        for change, cursor in self._streams.follow(
+            self._shelves.log,
+            lambda batch: batch.changes,
+            company,
+            request.cursor,
+            context,
+            stop_at_end=request.stop_at_end,
+        ):
+            if store in ("", Address.parse(change.shelf).store):
+                yield api.StreamChangesResponse(change=change, cursor=cursor)
 
     @answering
     def Recognize(self, request: api.RecognizeRequest, context: grpc.ServicerContext) -> api.RecognizeResponse:
-        company, store = _scope(request.company, request.store)
+        company, store = scope(request.company, request.store)
         recognition = self._recognise(company, store, decode_photo(request.photo, "photo"))
         return api.RecognizeResponse(recognition=to_message(recognition))
 
@@ -117,36 +116,17 @@ class QueryApi(QueryServiceServicer):
 
     def _subject(self, request: api.SubmitLabelsRequest) -> Subject:
         if not (request.camera or request.frame_id):
-            return Subject(_scope(request.company, "")[0], request.photo, "photo.jpg")
+            return Subject(scope(request.company, "")[0], request.photo, "photo.jpg")
         camera = Address.parse(request.camera)
         if request.company not in ("", camera.company):
             raise InputError("company", f"the camera belongs to {camera.company}")
         if request.frame_id:
             frame = FrameRef.parse(camera, request.frame_id)
             return Subject(camera.company, self._library.frames.photo(frame), f"{frame.id}.jpg", frame)
-        if not 0 < to_ms(request.captured_at) < _END_OF_TIME_MS:
+        if not 0 < to_ms(request.captured_at) < END_OF_TIME_MS:
             raise InputError("captured_at", "is required for a camera's photo")
         frame = FrameRef(to_ms(request.captured_at), camera, digest(request.photo))
         return Subject(camera.company, request.photo, f"{frame.id}.jpg", frame)
-
-    def _changes(
-        self, request: api.StreamChangesRequest, context: grpc.ServicerContext
-    ) -> Iterator[api.StreamChangesResponse]:
-        company, store = _scope(request.company, request.store)
-        cursor = _CURSOR.fullmatch(request.cursor or "0.0")
-        if not cursor or (request.cursor and self._shelves.log.get(company, int(cursor[1])) is None):
-            raise InputError("cursor", f"not a cursor in the changes of {company}")
-        number, handled = int(cursor[1]), int(cursor[2])
-        while context.is_active():
-            if batch := self._shelves.log.get(company, number):
-                for count, change in enumerate(batch.changes[handled:], handled + 1):
-                    if store in ("", Address.parse(change.shelf).store):
-                        yield api.StreamChangesResponse(change=change, cursor=f"{number}.{count}")
-                number, handled = number + 1, 0
-            elif request.stop_at_end:
-                return
-            elif self._stopping.wait(_POLL_S):
-                context.abort(grpc.StatusCode.UNAVAILABLE, "the server is stopping; resume from your last cursor")
 
     def _known(self, shelf: str) -> ShelfState:
         state = self._shelves.state(str(Address.parse(shelf)))
@@ -156,10 +136,10 @@ class QueryApi(QueryServiceServicer):
 
     def _states(self, company: str, store: str, page_token: str) -> Iterator[ShelfState]:
         after = place_in(page_token)
-        return (self._shelves.state(name) for name in self._shelves.names(*_scope(company, store)) if name > after)
+        return (self._shelves.state(name) for name in self._shelves.names(*scope(company, store)) if name > after)
 
 
-def _scope(company: str, store: str) -> tuple[str, str]:
+def scope(company: str, store: str) -> tuple[str, str]:
     return clean_name(company or DEFAULT_COMPANY), store and clean_name(store)
 
 

@@ -16,7 +16,7 @@ class Shelves:
     def __init__(self, state: State, blobs: Blobs) -> None:
         self._ledger = Ledger(state, "shelves", ShelfState, ChangeBatch)
         self.history = History(blobs)
-        self.log = ChangeLog(blobs)
+        self.log = ChangeLog(blobs, "changes", ChangeBatch)
 
     def state(self, shelf: str) -> ShelfState:
         """Empty for a shelf that no frame has shown."""

@@ -7,6 +7,7 @@ from random import Random
 
 from shelfsight.simulator.layout import Lane, Layout, Stocking, lay_out, stocked_lane
 from shelfsight.simulator.products import Product
+from shelfsight.simulator.truth import SlotTruth
 
 _STOCKING = Stocking(longest_run=3, spacing=0.07, sold_out=0, mess=0.25, headroom=0.18)
 _FULL = 6
@@ -50,6 +51,16 @@ class Bay:
             for row, slots in zip(self._frame.rows, self.rows, strict=True)
         )
         return replace(self._frame, rows=tuple(rows))
+
+    def truth(self, px_per_cm: float, shift: tuple[float, float] = (0, 0)) -> tuple[SlotTruth, ...]:
+        truths = []
+        for number, (row, slots) in enumerate(zip(self._frame.rows, self.rows, strict=True)):
+            for slot in slots:
+                left, top = slot.left * px_per_cm + shift[0], (row.floor - slot.product.shape.height) * px_per_cm
+                box = left, top + shift[1], left + slot.width * px_per_cm, row.floor * px_per_cm + shift[1]
+                showing = slot.stray or (slot.product if slot.stock else None)
+                truths.append(SlotTruth(number, box, slot.product.product_id, showing.product_id if showing else ""))
+        return tuple(truths)
 
     def sell(self, slot: Slot) -> None:
         if slot.stray or slot.stock:

@@ -9,7 +9,7 @@ from random import Random
 from PIL import Image
 
 from shelfsight.simulator.store import SimulatedStore
-from shelfsight.simulator.truth import RenderedShelf
+from shelfsight.simulator.truth import RenderedShelf, SlotTruth
 from shelfsight.simulator.views import save_pack_shots
 from shelfsight.vision.labels.coco import CocoPhoto, write_coco
 
@@ -20,17 +20,18 @@ _LABELLING_EVERY = timedelta(days=3)
 
 @dataclass(frozen=True)
 class Recording:
-    """`truth` is by frame, without pixels, and leaves out the frames taken in the dark."""
+    """`truth` and `slots` are by frame, without pixels, and leave out the frames taken in the dark."""
 
     frames: Path
     catalog: Path
     labels: Path
     truth: dict[Path, RenderedShelf]
+    slots: dict[Path, tuple[SlotTruth, ...]]
 
 
 def record_store(store: SimulatedStore, folder: Path, name: str) -> Recording:
     """The labeller picks frames with nobody in the way, and now and then names a look-alike by mistake."""
-    recording = Recording(folder / "frames", folder / "catalog", folder / "labels", {})
+    recording = Recording(folder / "frames", folder / "catalog", folder / "labels", {}, {})
     save_pack_shots(store.products, recording.catalog)
     recording.labels.mkdir(parents=True, exist_ok=True)
     rng, names = Random(store.plan.seed), [product.product_id for product in store.products]
@@ -44,6 +45,7 @@ def record_store(store: SimulatedStore, folder: Path, name: str) -> Recording:
         if not snapshot.lit:
             continue
         recording.truth[path] = replace(shelf, pixels=shelf.pixels[:0].copy(), regions=shelf.regions[:0].copy())
+        recording.slots[path] = snapshot.slots
         is_due = camera not in last_labelled or snapshot.at - last_labelled[camera] >= _LABELLING_EVERY
         if is_due and not len(shelf.obstructions):
             last_labelled[camera] = snapshot.at

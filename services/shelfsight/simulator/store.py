@@ -12,7 +12,7 @@ from shelfsight.simulator.materials import Materials
 from shelfsight.simulator.obstructions import OBSTRUCTIONS
 from shelfsight.simulator.products import Product, invent_family
 from shelfsight.simulator.shelf import Shot, render_shelf
-from shelfsight.simulator.truth import RenderedShelf
+from shelfsight.simulator.truth import RenderedShelf, SlotTruth
 
 FRAMES_A_DAY = 24
 """Half-hourly, from 09:00. One more is taken after the lights go out."""
@@ -54,6 +54,7 @@ class Snapshot:
     camera: str
     at: datetime
     shelf: RenderedShelf
+    slots: tuple[SlotTruth, ...]
     lit: bool = True
 
 
@@ -88,10 +89,11 @@ class SimulatedStore:
                 shot = self._jostled(shot, rng)
             shelf = render_shelf(bay.layout(), shot, Random(fittings), self._materials, Random(rng.getrandbits(32)))
             at = _FIRST_MORNING + timedelta(days=day, minutes=30 * half_hours)
-            yield Snapshot(camera, at, shelf)
+            slots = bay.truth(width / plan.width_cm, (-shot.pan[0] * width, -shot.pan[1] * height))
+            yield Snapshot(camera, at, shelf, slots)
             if half_hours == FRAMES_A_DAY - 1:
                 dark = replace(shelf, pixels=(shelf.pixels * _LIGHTS_OUT_GAIN).astype(shelf.pixels.dtype))
-                yield Snapshot(camera, at + timedelta(minutes=30), dark, lit=False)
+                yield Snapshot(camera, at + timedelta(minutes=30), dark, slots, lit=False)
 
     def _trade(self, bay: Bay, rng: Random, *, morning: bool) -> None:
         trade = self.plan.trade

@@ -29,6 +29,16 @@ class RenderedShelf:
     regions: Array
 
 
+@dataclass(frozen=True)
+class SlotTruth:
+    """One facing's place in a store. `showing` is empty for bare shelf. `box` ignores the camera's slight roll."""
+
+    row: int
+    box: tuple[float, float, float, float]
+    planned: str
+    showing: str
+
+
 def visible_part(canvas: Canvas, owner: int, warp: Array, size: tuple[int, int]) -> tuple[Array, float]:
     """The box, in the final photo, of what shows of a thing, and the share of the thing that this is."""
     footprint = canvas.footprints[owner]

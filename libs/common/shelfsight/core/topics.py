@@ -13,4 +13,6 @@ class Topic(StrEnum):
     SEARCHED = "searched"
     FUSED = "fused"
     TRACKED = "tracked"
+    FINDINGS = "findings"
+    """FindingEvent messages, keyed by shelf. Only other systems read it."""
     DEAD_LETTERS = "dead-letters"

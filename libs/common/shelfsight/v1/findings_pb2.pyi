@@ -127,6 +127,7 @@ class Finding(_message.Message):
     RESOLUTION_FIELD_NUMBER: _builtins.int
     CLOSED_BY_FIELD_NUMBER: _builtins.int
     NOTE_FIELD_NUMBER: _builtins.int
+    CLOSED_FRAME_ID_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """company/store/name"""
     revision: _builtins.int
@@ -153,6 +154,8 @@ class Finding(_message.Message):
     closed_by: _builtins.str
     """Of a task that staff closed."""
     note: _builtins.str
+    closed_frame_id: _builtins.str
+    """The frame that showed the fix."""
     @_builtins.property
     def boxes(self) -> _containers.RepeatedCompositeFieldContainer[_recognition_pb2.Box]: ...
     @_builtins.property
@@ -189,10 +192,11 @@ class Finding(_message.Message):
         resolution: Global___Resolution.ValueType = ...,
         closed_by: _builtins.str = ...,
         note: _builtins.str = ...,
+        closed_frame_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["closed_at", b"closed_at", "first_seen", b"first_seen", "opened_at", b"opened_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["boxes", b"boxes", "camera", b"camera", "closed_at", b"closed_at", "closed_by", b"closed_by", "detail", b"detail", "expected_facings", b"expected_facings", "expected_product_id", b"expected_product_id", "facings", b"facings", "first_seen", b"first_seen", "frame_id", b"frame_id", "height", b"height", "id", b"id", "kind", b"kind", "note", b"note", "opened_at", b"opened_at", "product_id", b"product_id", "resolution", b"resolution", "revision", b"revision", "shelf", b"shelf", "title", b"title", "width", b"width"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["boxes", b"boxes", "camera", b"camera", "closed_at", b"closed_at", "closed_by", b"closed_by", "closed_frame_id", b"closed_frame_id", "detail", b"detail", "expected_facings", b"expected_facings", "expected_product_id", b"expected_product_id", "facings", b"facings", "first_seen", b"first_seen", "frame_id", b"frame_id", "height", b"height", "id", b"id", "kind", b"kind", "note", b"note", "opened_at", b"opened_at", "product_id", b"product_id", "resolution", b"resolution", "revision", b"revision", "shelf", b"shelf", "title", b"title", "width", b"width"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -28,6 +28,7 @@ class _Standing:
 class _StandingEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Standing.ValueType], _builtins.type):
     DESCRIPTOR: _descriptor.EnumDescriptor
     STANDING_UNSPECIFIED: _Standing.ValueType  # 0
+    """It has never been seen."""
     STANDING_RIGHT: _Standing.ValueType  # 1
     """It holds the product that belongs there."""
     STANDING_EMPTY: _Standing.ValueType  # 2
@@ -44,6 +45,7 @@ class _StandingEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Standing.Val
 class Standing(_Standing, metaclass=_StandingEnumTypeWrapper): ...
 
 STANDING_UNSPECIFIED: Standing.ValueType  # 0
+"""It has never been seen."""
 STANDING_RIGHT: Standing.ValueType  # 1
 """It holds the product that belongs there."""
 STANDING_EMPTY: Standing.ValueType  # 2
@@ -74,6 +76,9 @@ class Position(_message.Message):
     TRACK_ID_FIELD_NUMBER: _builtins.int
     CONFIDENCE_FIELD_NUMBER: _builtins.int
     LOOK_ALIKES_FIELD_NUMBER: _builtins.int
+    ID_FIELD_NUMBER: _builtins.int
+    SIGHTINGS_FIELD_NUMBER: _builtins.int
+    SINCE_FIELD_NUMBER: _builtins.int
     standing: Global___Standing.ValueType
     hidden: _builtins.bool
     """Not seen in this frame. The rest is as it was last seen."""
@@ -87,12 +92,18 @@ class Position(_message.Message):
     """How many packs are under it."""
     track_id: _builtins.str
     confidence: _builtins.float
+    id: _builtins.str
+    """It stays the same while packs come and go."""
+    sightings: _builtins.int
+    """How many frames have shown it as it is, and the first of them."""
     @_builtins.property
     def box(self) -> _recognition_pb2.Box: ...
     @_builtins.property
     def look_alikes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Products that score so nearly as well that the pack may be one of them."""
 
+    @_builtins.property
+    def since(self) -> _timestamp_pb2.Timestamp: ...
     def __init__(
         self,
         *,
@@ -106,10 +117,13 @@ class Position(_message.Message):
         track_id: _builtins.str = ...,
         confidence: _builtins.float = ...,
         look_alikes: _abc.Iterable[_builtins.str] | None = ...,
+        id: _builtins.str = ...,
+        sightings: _builtins.int = ...,
+        since: _timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["box", b"box"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "since", b"since"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "confidence", b"confidence", "expected_product_id", b"expected_product_id", "hidden", b"hidden", "level", b"level", "look_alikes", b"look_alikes", "planned", b"planned", "product_id", b"product_id", "standing", b"standing", "track_id", b"track_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "confidence", b"confidence", "expected_product_id", b"expected_product_id", "hidden", b"hidden", "id", b"id", "level", b"level", "look_alikes", b"look_alikes", "planned", b"planned", "product_id", b"product_id", "sightings", b"sightings", "since", b"since", "standing", b"standing", "track_id", b"track_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -6,6 +6,7 @@ What the query service remembers in order to raise findings. Times are milliseco
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
+from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
 from shelfsight.v1 import events_pb2 as _events_pb2
 from shelfsight.v1 import findings_pb2 as _findings_pb2
@@ -63,3 +64,259 @@ class FrameResult(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___FrameResult: _TypeAlias = FrameResult  # noqa: Y015
+
+@_typing.final
+class Spot(_message.Message):
+    """A position, followed over time. It outlasts its packs, and so knows what belongs in a gap."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BOX_FIELD_NUMBER: _builtins.int
+    POSITION_FIELD_NUMBER: _builtins.int
+    TRACK_ID_FIELD_NUMBER: _builtins.int
+    EXPECTED_SINCE_MS_FIELD_NUMBER: _builtins.int
+    MISSES_FIELD_NUMBER: _builtins.int
+    track_id: _builtins.str
+    """The track that last held the expected product. If that is renamed, so is the expectation."""
+    expected_since_ms: _builtins.int
+    misses: _builtins.int
+    """Frames in a row in which it showed neither a pack nor bare shelf, with nothing in the way."""
+    @_builtins.property
+    def box(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """Left, top, right and bottom, in view pixels."""
+
+    @_builtins.property
+    def position(self) -> _layout_pb2.Position:
+        """As it was last seen. Its expected product is the one that the shelf's own history gives."""
+
+    def __init__(
+        self,
+        *,
+        box: _abc.Iterable[_builtins.float] | None = ...,
+        position: _layout_pb2.Position | None = ...,
+        track_id: _builtins.str = ...,
+        expected_since_ms: _builtins.int = ...,
+        misses: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["position", b"position"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "expected_since_ms", b"expected_since_ms", "misses", b"misses", "position", b"position", "track_id", b"track_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Spot: _TypeAlias = Spot  # noqa: Y015
+
+@_typing.final
+class Concern(_message.Message):
+    """A finding whose cause has not gone away. One that staff have closed stays here, so that it is not raised again."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SUBJECT_FIELD_NUMBER: _builtins.int
+    FINDING_FIELD_NUMBER: _builtins.int
+    subject: _builtins.str
+    """Tells it from the shelf's other findings of its kind."""
+    @_builtins.property
+    def finding(self) -> _findings_pb2.Finding: ...
+    def __init__(
+        self,
+        *,
+        subject: _builtins.str = ...,
+        finding: _findings_pb2.Finding | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["finding", b"finding"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["finding", b"finding", "subject", b"subject"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Concern: _TypeAlias = Concern  # noqa: Y015
+
+@_typing.final
+class FindingBatch(_message.Message):
+    """One entry of a company's log of findings, which is in the blob store."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    EVENTS_FIELD_NUMBER: _builtins.int
+    OFFERED_AT_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    offered_at: _builtins.int
+    """The log's length before the batch was first offered."""
+    @_builtins.property
+    def events(self) -> _containers.RepeatedCompositeFieldContainer[_findings_pb2.FindingEvent]: ...
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        events: _abc.Iterable[_findings_pb2.FindingEvent] | None = ...,
+        offered_at: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["events", b"events", "id", b"id", "offered_at", b"offered_at"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FindingBatch: _TypeAlias = FindingBatch  # noqa: Y015
+
+@_typing.final
+class Review(_message.Message):
+    """All that is remembered of one shelf."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class RestockedAfterSEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    SHELF_FIELD_NUMBER: _builtins.int
+    SERIAL_FIELD_NUMBER: _builtins.int
+    CAMERA_FIELD_NUMBER: _builtins.int
+    LEADS_CAMERA_FIELD_NUMBER: _builtins.int
+    FRAME_ID_FIELD_NUMBER: _builtins.int
+    CAPTURED_AT_FIELD_NUMBER: _builtins.int
+    QUALITY_FIELD_NUMBER: _builtins.int
+    WIDTH_FIELD_NUMBER: _builtins.int
+    HEIGHT_FIELD_NUMBER: _builtins.int
+    HEARD_MS_FIELD_NUMBER: _builtins.int
+    FIRST_FRAME_MS_FIELD_NUMBER: _builtins.int
+    TROUBLE_FIELD_NUMBER: _builtins.int
+    TROUBLED_FRAMES_FIELD_NUMBER: _builtins.int
+    TROUBLED_SINCE_MS_FIELD_NUMBER: _builtins.int
+    PLACEMENT_FIELD_NUMBER: _builtins.int
+    REGION_FIELD_NUMBER: _builtins.int
+    LAYOUT_FIELD_NUMBER: _builtins.int
+    SPOTS_FIELD_NUMBER: _builtins.int
+    RESET_MS_FIELD_NUMBER: _builtins.int
+    PRODUCTS_BEFORE_MOVE_FIELD_NUMBER: _builtins.int
+    CONCERNS_FIELD_NUMBER: _builtins.int
+    RESTOCKED_AFTER_S_FIELD_NUMBER: _builtins.int
+    OUTBOX_FIELD_NUMBER: _builtins.int
+    shelf: _builtins.str
+    serial: _builtins.int
+    """Counts its changes, so that an older copy never replaces a newer."""
+    camera: _builtins.str
+    leads_camera: _builtins.bool
+    """This shelf answers for its camera's trouble."""
+    frame_id: _builtins.str
+    """The latest frame, good or bad."""
+    quality: _shelf_pb2.Quality.ValueType
+    width: _builtins.int
+    height: _builtins.int
+    heard_ms: _builtins.int
+    first_frame_ms: _builtins.int
+    trouble: _findings_pb2.FindingKind.ValueType
+    """Frames in a row that have shown this trouble, and the first of them."""
+    troubled_frames: _builtins.int
+    troubled_since_ms: _builtins.int
+    reset_ms: _builtins.int
+    """The first frame after the shelf was last marked as rearranged."""
+    @_builtins.property
+    def captured_at(self) -> _timestamp_pb2.Timestamp: ...
+    @_builtins.property
+    def placement(self) -> _events_pb2.Placement:
+        """Of the layout's frame."""
+
+    @_builtins.property
+    def region(self) -> _events_pb2.Region: ...
+    @_builtins.property
+    def layout(self) -> _layout_pb2.Layout: ...
+    @_builtins.property
+    def spots(self) -> _containers.RepeatedCompositeFieldContainer[Global___Spot]: ...
+    @_builtins.property
+    def products_before_move(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What the camera saw before it moved."""
+
+    @_builtins.property
+    def concerns(self) -> _containers.RepeatedCompositeFieldContainer[Global___Concern]: ...
+    @_builtins.property
+    def restocked_after_s(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """The products that the latest frame showed restocked, with the seconds that each had been out."""
+
+    @_builtins.property
+    def outbox(self) -> _containers.RepeatedCompositeFieldContainer[Global___FindingBatch]:
+        """Committed, and perhaps not yet in the log."""
+
+    def __init__(
+        self,
+        *,
+        shelf: _builtins.str = ...,
+        serial: _builtins.int = ...,
+        camera: _builtins.str = ...,
+        leads_camera: _builtins.bool = ...,
+        frame_id: _builtins.str = ...,
+        captured_at: _timestamp_pb2.Timestamp | None = ...,
+        quality: _shelf_pb2.Quality.ValueType = ...,
+        width: _builtins.int = ...,
+        height: _builtins.int = ...,
+        heard_ms: _builtins.int = ...,
+        first_frame_ms: _builtins.int = ...,
+        trouble: _findings_pb2.FindingKind.ValueType = ...,
+        troubled_frames: _builtins.int = ...,
+        troubled_since_ms: _builtins.int = ...,
+        placement: _events_pb2.Placement | None = ...,
+        region: _events_pb2.Region | None = ...,
+        layout: _layout_pb2.Layout | None = ...,
+        spots: _abc.Iterable[Global___Spot] | None = ...,
+        reset_ms: _builtins.int = ...,
+        products_before_move: _abc.Iterable[_builtins.str] | None = ...,
+        concerns: _abc.Iterable[Global___Concern] | None = ...,
+        restocked_after_s: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        outbox: _abc.Iterable[Global___FindingBatch] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["captured_at", b"captured_at", "layout", b"layout", "placement", b"placement", "region", b"region"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["camera", b"camera", "captured_at", b"captured_at", "concerns", b"concerns", "first_frame_ms", b"first_frame_ms", "frame_id", b"frame_id", "heard_ms", b"heard_ms", "height", b"height", "layout", b"layout", "leads_camera", b"leads_camera", "outbox", b"outbox", "placement", b"placement", "products_before_move", b"products_before_move", "quality", b"quality", "region", b"region", "reset_ms", b"reset_ms", "restocked_after_s", b"restocked_after_s", "serial", b"serial", "shelf", b"shelf", "spots", b"spots", "trouble", b"trouble", "troubled_frames", b"troubled_frames", "troubled_since_ms", b"troubled_since_ms", "width", b"width"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Review: _TypeAlias = Review  # noqa: Y015
+
+@_typing.final
+class Progress(_message.Message):
+    """How far a receiver has got through a company's log of findings."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BATCH_FIELD_NUMBER: _builtins.int
+    EVENTS_FIELD_NUMBER: _builtins.int
+    SENDER_FIELD_NUMBER: _builtins.int
+    HELD_UNTIL_MS_FIELD_NUMBER: _builtins.int
+    batch: _builtins.int
+    events: _builtins.int
+    sender: _builtins.str
+    """The replica that is sending, and when another may take over."""
+    held_until_ms: _builtins.int
+    def __init__(
+        self,
+        *,
+        batch: _builtins.int = ...,
+        events: _builtins.int = ...,
+        sender: _builtins.str = ...,
+        held_until_ms: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["batch", b"batch", "events", b"events", "held_until_ms", b"held_until_ms", "sender", b"sender"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Progress: _TypeAlias = Progress  # noqa: Y015

@@ -489,13 +489,16 @@ class SetPlanogramRequest(_message.Message):
     SHELF_FIELD_NUMBER: _builtins.int
     FILE_FIELD_NUMBER: _builtins.int
     FRAME_ID_FIELD_NUMBER: _builtins.int
+    REMOVE_FIELD_NUMBER: _builtins.int
     SINCE_FIELD_NUMBER: _builtins.int
     AUTHOR_FIELD_NUMBER: _builtins.int
     shelf: _builtins.str
     file: _builtins.bytes
     """JSON, CSV or XLSX."""
     frame_id: _builtins.str
-    """Plans what this frame of the shelf's camera showed."""
+    """Plans what this frame showed. Empty is the latest good one."""
+    remove: _builtins.bool
+    """Leaves the shelf with no planogram."""
     author: _builtins.str
     @_builtins.property
     def since(self) -> _timestamp_pb2.Timestamp:
@@ -507,14 +510,15 @@ class SetPlanogramRequest(_message.Message):
         shelf: _builtins.str = ...,
         file: _builtins.bytes = ...,
         frame_id: _builtins.str = ...,
+        remove: _builtins.bool = ...,
         since: _timestamp_pb2.Timestamp | None = ...,
         author: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["file", b"file", "frame_id", b"frame_id", "since", b"since", "source", b"source"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["file", b"file", "frame_id", b"frame_id", "remove", b"remove", "since", b"since", "source", b"source"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["author", b"author", "file", b"file", "frame_id", b"frame_id", "shelf", b"shelf", "since", b"since", "source", b"source"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["author", b"author", "file", b"file", "frame_id", b"frame_id", "remove", b"remove", "shelf", b"shelf", "since", b"since", "source", b"source"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_source: _TypeAlias = _typing.Literal["file", "frame_id"]  # noqa: Y015
+    _WhichOneofReturnType_source: _TypeAlias = _typing.Literal["file", "frame_id", "remove"]  # noqa: Y015
     _WhichOneofArgType_source: _TypeAlias = _typing.Literal["source", b"source"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_source) -> _WhichOneofReturnType_source | None: ...
 

@@ -10,7 +10,7 @@ from typing import TypeAlias
 import cv2
 import numpy as np
 
-from shelfsight.core.arrays import Pixels
+from shelfsight.core.arrays import Boxes, Pixels
 from shelfsight.core.recognition import Box, Product, Recognition
 from shelfsight.vision.crops import scaled
 from shelfsight.vision.fonts import checked_font
@@ -22,6 +22,7 @@ _GAP = (235, 45, 45)
 _OBSTRUCTION = (120, 130, 150)
 _UNKNOWN = (255, 255, 255)
 _BOX_ONLY = (70, 230, 110)
+_MARK = (255, 130, 110)
 _INK = (15, 15, 20)
 
 
@@ -32,10 +33,13 @@ class _Caption:
     colour: _Colour
 
 
-def draw_recognition(pixels: Pixels, recognition: Recognition, font_file: Path | None = None) -> Pixels:
+def draw_recognition(
+    pixels: Pixels, recognition: Recognition, font_file: Path | None = None, marks: Sequence[tuple[Box, str]] = ()
+) -> Pixels:
     """A small photo is enlarged, so that names can be read. A run of one product shares one caption.
 
     The built-in font has Latin and Cyrillic letters. Names in other scripts need a `font_file`.
+    `marks` are places to point out, each with a remark.
     """
     font = cv2.FontFace(str(checked_font(font_file)) if font_file else "sans")
     zoom = max(1, _LEAST_SIDE_PX / max(pixels.shape))
@@ -60,7 +64,20 @@ def draw_recognition(pixels: Pixels, recognition: Recognition, font_file: Path |
         _write(
             picture, _Caption(caption.text, zoomed(caption.box), caption.colour), font, round(max(picture.shape) / 110)
         )
+    for box, remark in marks:
+        left, top, right, bottom = zoomed(box)
+        draw_marks(picture, np.array([[left, top, right, bottom]]))
+        upper_half = left, top, right, (top + bottom) // 2
+        _write(picture, _Caption(remark, upper_half, _MARK), font, round(max(picture.shape) / 110))
     return picture
+
+
+def draw_marks(picture: Pixels, boxes: Boxes) -> None:
+    """In place. A dark edge shows them up on any pack."""
+    line = max(2, round(max(picture.shape) / 400))
+    for left, top, right, bottom in boxes.round().astype(int).tolist():
+        cv2.rectangle(picture, (left, top), (right, bottom), _INK, line * 2)
+        cv2.rectangle(picture, (left, top), (right, bottom), _MARK, line)
 
 
 def _colour(product: Product) -> _Colour:

@@ -1,0 +1,178 @@
+"""Tables as a spreadsheet saves them: CSV with any usual separator, and XLSX."""
+
+import csv
+import io
+import re
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from python_calamine import CalamineError, CalamineWorkbook
+
+from shelfsight.core.errors import InputError
+from shelfsight.core.names import tidied
+from shelfsight.core.products import clean_product_id
+
+LARGEST_FILE_BYTES = 32 * 2**20
+_LARGEST_UNPACKED_BYTES = 256 * 2**20
+_HEADER_WITHIN_ROWS = 50
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_FORMULA = re.compile(r"\s*[=+\-@]")
+
+Columns = Mapping[str, Sequence[Sequence[str]]]
+"""For each field, its headings in tiers. An earlier tier wins, and two columns of one tier are ambiguous."""
+
+
+class BadRowsError(InputError):
+    """Nothing of the file has been used."""
+
+    def __init__(self, source: str, faults: Sequence[str]) -> None:
+        more = f" (and {len(faults) - 3:,} more)" * (len(faults) > 3)
+        super().__init__(source, "; ".join(faults[:3]) + more)
+        self.faults = list(faults)
+
+
+@dataclass(frozen=True)
+class SheetRow:
+    """`number` is the one that a spreadsheet shows. Its methods raise ValueError, with the cause."""
+
+    number: int
+    cells: Mapping[str, object]
+    fault: str
+
+    def text(self, field: str) -> str:
+        if self.fault:
+            raise ValueError(self.fault)
+        cell = self.cells.get(field, "")
+        text = tidied(str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell))
+        return text[1:] if text.startswith("'") and _FORMULA.match(text, 1) else text
+
+    def product_id(self, field: str) -> str:
+        text, cell = self.text(field), self.cells.get(field, "")
+        if not text:
+            raise ValueError("it has no product id")
+        if not isinstance(cell, str) and (not text.isdecimal() or len(text) > 15 or _lacks_a_zero(text)):
+            raise ValueError(f"the spreadsheet has changed the id {text}; format the column as text, and type it again")
+        return clean_product_id(text)
+
+    def count(self, field: str, most: int, usual: int | None = None) -> int:
+        if not (text := self.text(field)) and usual is not None:
+            return usual
+        match = re.fullmatch(r"\+?([0-9]{1,9})([.,]0{0,2})?", text)
+        if not match or not 1 <= int(match[1]) <= most:
+            raise ValueError(f"{field} is '{text}', and must be a whole number from 1 to {most:,}")
+        return int(match[1])
+
+
+def read_file(path: Path) -> bytes:
+    """No further than is needed to tell that it is too large."""
+    with path.open("rb") as file:
+        return file.read(LARGEST_FILE_BYTES + 1)
+
+
+def check_size(data: bytes, source: str) -> None:
+    if len(data) > LARGEST_FILE_BYTES:
+        raise InputError(source, f"larger than the limit of {LARGEST_FILE_BYTES // 2**20} MiB")
+
+
+def read_sheet(data: bytes, source: str, columns: Columns, required: str) -> list[SheetRow]:
+    """The rows under the header, which is the early row that names the most fields, `required` among them."""
+    check_size(data, source)
+    tables = _worksheets(data, source) if data.startswith(_WORKBOOKS) else _separated(data, source)
+    headers = [
+        (len(found), -number, table, number)
+        for table in tables
+        for number, cells in enumerate(table[:_HEADER_WITHIN_ROWS])
+        if required in (found := _fields_in(cells, columns))
+    ]
+    if not headers:
+        names = ", ".join(name for tier in columns[required] for name in tier)
+        raise InputError(source, f"no header row with a column called one of: {names}")
+    *_, table, number = max(headers, key=lambda header: header[:2])
+    header, places = table[number], {}
+    for field, own in _fields_in(header, columns).items():
+        if len(own) > 1:
+            rivals = " and ".join(f"'{tidied(str(header[place]))}'" for place in own)
+            raise InputError(source, f"{rivals} could each be the column '{columns[field][0][0]}'; give one that name")
+        places[field] = own[0]
+    rows = [
+        SheetRow(
+            row_number,
+            {field: cells[place] for field, place in places.items() if place < len(cells)},
+            _fault_in(cells, header),
+        )
+        for row_number, cells in enumerate(table[number + 1 :], number + 2)
+        if _has_text(cells) and cells != header
+    ]
+    if not rows:
+        raise InputError(source, "it has a header and no rows")
+    return rows
+
+
+def write_csv(header: Sequence[str], rows: Iterable[Iterable[object]]) -> bytes:
+    """A quote mark keeps text such as `=1+1` from being run, and the byte-order mark tells Excel that it is UTF-8."""
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(header)
+    writer.writerows(
+        (f"'{one}" if isinstance(one, str) and _FORMULA.match(one) else one for one in row) for row in rows
+    )
+    return text.getvalue().encode("utf-8-sig")
+
+
+def _worksheets(data: bytes, source: str) -> list[Sequence[Sequence[object]]]:
+    try:
+        if data.startswith(b"PK"):
+            with zipfile.ZipFile(io.BytesIO(data)) as archive:
+                if sum(part.file_size for part in archive.infolist()) > _LARGEST_UNPACKED_BYTES:
+                    raise InputError(source, f"it unpacks past the limit of {_LARGEST_UNPACKED_BYTES // 2**20} MiB")
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        return [workbook.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in workbook.sheet_names]
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise InputError(source, f"not a workbook that can be read ({error})") from error
+
+
+def _separated(data: bytes, source: str) -> Iterator[Sequence[Sequence[object]]]:
+    """As each separator would divide it. Only the right one gives a header."""
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(source, "not UTF-8 text; save it as 'CSV UTF-8', or as XLSX") from None
+    for separator in ",;\t|":
+        try:
+            yield list(csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True))
+        except csv.Error as error:
+            raise InputError(source, f"not CSV ({error}); look for a quote mark that is never closed") from error
+
+
+def _fields_in(cells: Sequence[object], columns: Columns) -> dict[str, list[int]]:
+    headings = [_plain(str(cell)) for cell in cells[:256]]
+    found = {}
+    for field, tiers in columns.items():
+        for tier in reversed(tiers):
+            names = set(map(_plain, tier))
+            if places := [place for place, heading in enumerate(headings) if heading in names]:
+                found[field] = places
+    return found
+
+
+def _fault_in(cells: Sequence[object], header: Sequence[object]) -> str:
+    if _has_text(cells[len(header) :]):
+        return "it has more cells than the header; put quotes around text that holds the separator"
+    if len(cells) < len(header) and "\n" in str(cells[-1]):
+        return "it has a quote mark that is never closed"
+    return ""
+
+
+def _plain(heading: str) -> str:
+    return "".join(filter(str.isalnum, heading.casefold()))
+
+
+def _has_text(cells: Sequence[object]) -> bool:
+    return any(str(cell).strip() for cell in cells)
+
+
+def _lacks_a_zero(digits: str) -> bool:
+    """Eleven digits whose last is a barcode's check digit."""
+    return len(digits) == 11 and sum(int(one) * (3 if place % 2 else 1) for place, one in enumerate(digits)) % 10 == 0

@@ -1,0 +1,1 @@
+"""Availability, share of shelf, planogram compliance and time to restock."""

@@ -1,0 +1,1 @@
+"""A shelf as rows of positions, each with the product that belongs there."""

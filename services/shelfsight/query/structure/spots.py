@@ -1,0 +1,107 @@
+"""Follows a shelf's positions from frame to frame, whatever stands in them."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from shelfsight.core.arrays import Array, Boxes
+from shelfsight.core.geometry import as_boxes, centres, covered_shares, ious, pair_up, sizes
+from shelfsight.core.messages import to_box_messages, to_boxes
+from shelfsight.core.names import digest
+from shelfsight.query.structure.sight import Sight
+from shelfsight.v1.layout_pb2 import STANDING_EMPTY, Position
+from shelfsight.v1.review_pb2 import Spot
+
+_SAME_PLACE_IOU = 0.25
+_TAKEN_SHARE = 0.5
+_LOST_AFTER_FRAMES = 48
+_ROUNDING = 0.35
+"""A stretch with room for this much less than a whole number of packs holds that number."""
+
+
+def follow_spots(spots: Sequence[Spot], sight: Sight) -> list[Spot]:
+    """Edits the spots, and returns those that remain with any new ones."""
+    boxes, packs = sight.in_photo(boxes_of(spots)), to_boxes(pack.box for pack in sight.packs)
+    holding = dict(pair_up(ious(boxes, packs), _SAME_PLACE_IOU))
+    blocked, bare = sight.blocks(boxes), sight.shows_bare(boxes)
+    taken = covered_shares(boxes, packs) > _TAKEN_SHARE
+    in_view, kept = sight.in_view(packs), []
+    for number, (spot, box) in enumerate(zip(spots, to_box_messages(boxes), strict=True)):
+        if number in holding:
+            pack = sight.packs[holding[number]]
+            _see(spot, pack, sight)
+            if spot.position.expected_product_id in ("", pack.product_id):
+                spot.box[:] = ((in_view[holding[number]] + spot.box) / 2).tolist()
+        elif bare[number] and not (blocked[number] or taken[number]):
+            _see(spot, Position(box=box, standing=STANDING_EMPTY), sight)
+        else:
+            spot.position.hidden = True
+            spot.position.box.CopyFrom(box)
+            spot.misses += not blocked[number]
+            if spot.misses >= _patience(spot, taken=taken[number]):
+                continue
+        kept.append(spot)
+
+    held = set(holding.values())
+    newcomers = [pack for number, pack in enumerate(sight.packs) if number not in held]
+    occupied = to_boxes(one.box for one in (*newcomers, *(spot.position for spot in kept)))
+    pieces = as_boxes([piece for gap in sight.gaps for piece in _pieces(gap, occupied, packs)])
+    newcomers += [Position(box=box, standing=STANDING_EMPTY) for box in to_box_messages(pieces[~sight.blocks(pieces)])]
+    for number, view_box in enumerate(sight.in_view(to_boxes(one.box for one in newcomers)).tolist()):
+        kept.append(Spot(box=view_box, position=Position(id=digest(sight.frame.id, str(number))[:10])))
+        _see(kept[-1], newcomers[number], sight)
+    return kept
+
+
+def boxes_of(spots: Sequence[Spot]) -> Boxes:
+    return as_boxes([spot.box[:] for spot in spots])
+
+
+def split(box: Array, pitch: float) -> Boxes:
+    """Into as many facings as it has room for.
+
+    >>> split(np.array([0, 0, 28, 9]), 10)[:, 2].round().tolist()
+    [9.0, 19.0, 28.0]
+    """
+    edges = np.linspace(box[0], box[2], int((box[2] - box[0]) / max(pitch, 1) + _ROUNDING) + 1)
+    return as_boxes([(left, box[1], right, box[3]) for left, right in pairwise(edges)])
+
+
+def _see(spot: Spot, now: Position, sight: Sight) -> None:
+    """A pack that is renamed has been there all along."""
+    was = spot.position
+    same_pack = bool(now.track_id) and now.track_id == was.track_id
+    same_sight = (now.standing == STANDING_EMPTY, now.product_id) == (was.standing == STANDING_EMPTY, was.product_id)
+    same = was.sightings > 0 and (same_pack or same_sight)
+    kept = Position(
+        id=was.id,
+        expected_product_id=was.expected_product_id,
+        sightings=was.sightings + 1 if same else 1,
+        since=was.since if same else sight.frame.captured_at,
+    )
+    kept.MergeFrom(now)
+    spot.position.CopyFrom(kept)
+    spot.misses = 0
+
+
+def _patience(spot: Spot, *, taken: bool) -> int:
+    """How many frames a spot may go unseen. A long stock-out is never forgotten."""
+    if taken or not spot.position.expected_product_id:
+        return 1 if spot.position.sightings < 2 or spot.position.standing == STANDING_EMPTY else 2
+    return 2**31 if spot.position.standing == STANDING_EMPTY else _LOST_AFTER_FRAMES
+
+
+def _pieces(gap: Array, occupied: Boxes, packs: Boxes) -> Iterator[Array]:
+    """The parts of a gap that no spot accounts for, at the width of the packs nearest to it."""
+    y = centres(occupied)[:, 1]
+    inside = occupied[(gap[1] < y) & (y < gap[3]) & (occupied[:, 0] < gap[2]) & (gap[0] < occupied[:, 2])]
+    inside = inside[np.argsort(inside[:, 0])]
+    nearest = np.argsort(np.abs(centres(packs) - centres(gap)) @ (1, 5))[:4]
+    pitch = float(np.median(sizes(packs)[nearest, 0]) if len(packs) else sizes(gap).min())
+    if not len(inside):
+        yield from split(gap, min(pitch, gap[2] - gap[0]))
+        return
+    for left, right in zip((gap[0], *np.maximum.accumulate(inside[:, 2])), (*inside[:, 0], gap[2]), strict=True):
+        if right > left:
+            yield from split(np.array([left, gap[1], right, gap[3]]), pitch)
