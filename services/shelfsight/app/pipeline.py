@@ -108,6 +108,8 @@ def _stage(system: System, service: Service, bundle: Bundle, photos: StoredPhoto
             open_state(system)
             return TrackingStage(system.state)
         case Service.QUERY:
-            from shelfsight.query.shelves import Shelves
+            from shelfsight.query.service import Query
+            from shelfsight.query.stage import QueryStage
 
-            return Shelves(system.state, system.blobs)
+            open_state(system)
+            return QueryStage(Query(system.state, system.blobs, system.library, system.clock))

@@ -1,8 +1,10 @@
 """The one configuration. A section that names a server chooses it over what runs inside the process."""
 
+import base64
 import os
+import re
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, model_validator
@@ -15,6 +17,17 @@ _USUAL_FILE = Path("shelfsight.yaml")
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0)]
+_FindingKind = Literal[
+    "out_of_stock",
+    "low_stock",
+    "misplaced",
+    "planogram_mismatch",
+    "unknown_product",
+    "camera_silent",
+    "camera_blocked",
+    "camera_dark",
+    "camera_moved",
+]
 
 
 class Section(BaseModel):
@@ -73,6 +86,34 @@ class RealgramSettings(Section):
     """At 0 a product gains anywhere on its shelf; at 1, only where it was labelled."""
 
 
+class WebhookSettings(Section):
+    url: SecretStr
+    secret: SecretStr
+    company: str = "default"
+    store: str = ""
+    kinds: tuple[_FindingKind, ...] = ()
+
+    @property
+    def key(self) -> bytes:
+        """A secret in the form of Standard Webhooks is base64, and any other is used as it is."""
+        secret = self.secret.get_secret_value()
+        return base64.b64decode(secret[6:], validate=True) if secret.startswith("whsec_") else secret.encode()
+
+    @model_validator(mode="after")
+    def _is_usable(self) -> Self:
+        if not re.fullmatch(r"https?://[^\s/]\S*", self.url.get_secret_value()):
+            raise ValueError("the url must begin with https:// or http://")
+        if len(self.key) < 16:
+            raise ValueError("the secret must have at least 16 bytes")
+        return self
+
+
+class FindingSettings(Section):
+    silent_after_minutes: Positive = 100
+    """Of opening time. It lets a half-hourly camera miss two frames."""
+    webhooks: dict[Annotated[str, Field(pattern=r"^[a-z0-9_-]{1,40}$")], WebhookSettings] = {}
+
+
 class WebSettings(Section):
     listen: str = "127.0.0.1:8750"
     hosts: tuple[str, ...] = ()
@@ -98,6 +139,7 @@ class Settings(BaseSettings):
     models: ModelSettings = ModelSettings()
     ingest: IngestSettings = IngestSettings()
     realgram: RealgramSettings = RealgramSettings()
+    findings: FindingSettings = FindingSettings()
     web: WebSettings = WebSettings()
     label_studio: LabelStudioSettings | None = None
     kafka: KafkaSettings | None = None
