@@ -39,13 +39,19 @@ def settings_from(config: Path | None, data_dir: Path | None) -> "Settings":
     return settings.model_copy(update={"data_dir": data_dir}) if data_dir else settings
 
 
+def existing_system(settings: "Settings") -> "System":
+    """A missing data folder is a mistake, such as running the command from somewhere else."""
+    from shelfsight.app.system import System
+
+    if not (settings.s3 or settings.data_dir.is_dir()):
+        raise InputError(settings.data_dir, "no data here yet; give --data-dir or --config if it is elsewhere")
+    return System(settings)
+
+
 @contextmanager
 def opened(config: Path | None, data_dir: Path | None, *, creating: bool = False) -> Iterator[tuple["System", OnError]]:
-    """Unless `creating`, a missing data folder is a mistake, such as running the command from somewhere else."""
     from shelfsight.app.system import System
 
     with reporting() as on_error:
         settings = settings_from(config, data_dir)
-        if not (creating or settings.s3 or settings.data_dir.is_dir()):
-            raise InputError(settings.data_dir, "no data here yet; give --data-dir or --config if it is elsewhere")
-        yield System(settings), on_error
+        yield System(settings) if creating else existing_system(settings), on_error

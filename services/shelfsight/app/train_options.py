@@ -16,6 +16,14 @@ Steps = Annotated[int, typer.Option(min=1, help="Batches to learn from.")]
 BatchSize = Annotated[int, typer.Option(min=4, help="Pictures in a batch.")]
 LearningRate = Annotated[float, typer.Option(min=0, help="The peak rate. The backbone gets 0.3 of it.")]
 Workers = Annotated[int, typer.Option(min=0, help="Processes that render batches. Use most of the cores with a GPU.")]
+StartFrom = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="A model from this command to continue. By default, the shipped one."),
+]
+Labels = Annotated[list[Path] | None, typer.Option(metavar="DATASET", help="Labelled shelf photos.")]
+Unlabelled = Annotated[list[Path] | None, typer.Option(metavar="DIR", help="Shelf photos with no labels.")]
+Artwork = Annotated[list[Path] | None, typer.Option(metavar="DIR", help="Photos to print on rendered packs.")]
+Fonts = Annotated[list[Path] | None, typer.Option(metavar="DIR", help="Fonts to letter rendered packs with.")]
 
 
 def prepare(out: Path, start_from: Path | None = None, afresh: bool = False) -> None:

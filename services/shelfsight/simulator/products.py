@@ -40,12 +40,13 @@ def invent_family(
     flavours: int = 3,
     second_size: bool = False,
     detail_px: int = 112,
+    word_only: bool = False,
 ) -> list[Product]:
     """Packs of one brand that differ in flavour, and optionally the first of them in a larger size."""
     shape = SHAPES[kind or rng.choice(list(SHAPES))](rng)
     design_seed, grams = rng.getrandbits(32), rng.randrange(100, 600, 50)
     first = Variant(invented_word(rng), "", f"{grams} g", paint.any_colour(rng), paint.vivid(rng), rng.getrandbits(32))
-    new_accent, new_picture, new_ground = (rng.random() < chance for chance in (0.9, 0.45, 0.2))
+    new_accent, new_picture, new_ground = (rng.random() < chance and not word_only for chance in (0.9, 0.45, 0.2))
     members = [
         (
             shape,

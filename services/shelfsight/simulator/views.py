@@ -40,8 +40,9 @@ def shelf_view(product: Product, neighbours: Sequence[Product], rng: Random) -> 
     """Turned, lit and photographed at random, between its neighbours. Returns the picture and the pack's box."""
     px_per_cm = _px_per_cm(product, math.exp(rng.uniform(3.7, 4.8)))
     is_round = product.shape.width == product.shape.depth
+    faced_up = rng.gauss(0, (0.35 if is_round else 0.12) * rng.choice((1, 1, 1, 2.2)))
     pose = Pose(
-        turn=rng.gauss(0, (0.35 if is_round else 0.12) * rng.choice((1, 1, 1, 2.2))),
+        turn=faced_up if rng.random() < 0.85 else rng.uniform(-0.9, 0.9),
         roll=rng.gauss(0, rng.choice((0.02, 0.02, 0.1))),
         sight_x=rng.gauss(0, 0.15),
         sight_y=rng.uniform(-0.2, 0.45),

@@ -51,6 +51,23 @@ def tune_for_cpu(backbone: nn.Module) -> None:
                 layer.__class__ = _Float32Conv
 
 
+def freeze_early_layers(network: nn.Module, side_px: int) -> None:
+    """Layers that work at a quarter of the crop's size or more have little to learn, and take a third of a step."""
+    early = []
+
+    def note(layer: nn.Module, _: object, output: Tensor) -> None:
+        if output.shape[-1] * 4 >= side_px:
+            early.append(layer)
+
+    layers = [layer for layer in network.modules() if isinstance(layer, nn.Conv2d | nn.BatchNorm2d)]
+    hooks = [layer.register_forward_hook(note) for layer in layers]
+    network.eval()(torch.zeros(1, side_px, side_px, 3, dtype=torch.uint8))
+    for hook in hooks:
+        hook.remove()
+    for layer in early:
+        layer.requires_grad_(False)
+
+
 class _Float32Conv(nn.Conv2d):
     def forward(self, features: Tensor) -> Tensor:
         if not torch.is_autocast_enabled("cpu"):

@@ -47,6 +47,9 @@ def fit(objective: nn.Module, source: BatchSource, options: TrainingOptions, dat
     checkpoint, recipe = options.checkpoint, options.fingerprint + data_id
     device = best_device()
     objective.to(device).to(memory_format=torch.channels_last).train()
+    for layer in objective.modules():
+        if isinstance(layer, nn.BatchNorm2d) and layer.affine and not layer.weight.requires_grad:
+            layer.eval()
     optimizer = _optimizer(objective, options)
     share = stepped_rate_share if options.schedule is Schedule.PAPER else rate_share
     peaks = [group["lr"] for group in optimizer.param_groups]

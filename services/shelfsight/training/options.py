@@ -4,15 +4,25 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 
+from shelfsight.core.models import SHIPPED_DETECTOR, SHIPPED_EMBEDDER
 from shelfsight.training.long_tail.strategy import Strategy
 
 RESNET32 = "resnet32"
-USUAL_LABELLED_SHARE = 0.17
+USUAL_LABELLED_SHARE = 0.25
+USUAL_SIDE_PX = 128
 
 
 class Schedule(StrEnum):
     COSINE = "cosine"
     PAPER = "paper"
+
+
+class Batches(StrEnum):
+    """What the labelled products of one batch have in common, besides their company."""
+
+    CONFUSABLE = "confusable"
+    CATEGORY = "category"
+    RANDOM = "random"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,13 +64,19 @@ class DetectorOptions(TrainingOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class EmbedderOptions(TrainingOptions):
-    """`backbone`, `side_px` and `teacher` apply when there is no model to start from."""
+    """`backbone` and `teacher` apply when there is no model to start from. The result is compared with `old_model`."""
 
-    backbone: str | None
-    side_px: int
-    teacher: str
-    detector: Path
+    backbone: str | None = None
+    teacher: str = ""
+    side_px: int | None = None
+    detector: Path = SHIPPED_DETECTOR
+    old_model: Path = SHIPPED_EMBEDDER
     catalogs: tuple[Path, ...] = ()
+    companies: tuple[str, ...] = ()
+    pretrain: tuple[Path, ...] = ()
+    pretrain_steps: int = 0
+    batches: Batches = Batches.CONFUSABLE
+    held_out_share: float = 0
     strategy: Strategy | None = None
     labelled_share: float = USUAL_LABELLED_SHARE
 

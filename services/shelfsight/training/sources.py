@@ -9,11 +9,12 @@ from rich.console import Console
 from rich.progress import track
 
 from shelfsight.adapters.onnx_inference import OnnxInference
-from shelfsight.core.arrays import Array, Pixels
+from shelfsight.core.arrays import Array, Pixels, Vectors
 from shelfsight.core.errors import InputError, OnError
-from shelfsight.core.geometry import areas, clipped, grown
+from shelfsight.core.geometry import areas, clipped, grown, whole_box
 from shelfsight.detect.detector import Detections, Detector
 from shelfsight.detect.models import DetectorModel
+from shelfsight.embed.embedder import Embedder
 from shelfsight.simulator.materials import Materials
 from shelfsight.vision.crops import cut, scaled
 from shelfsight.vision.fonts import checked_font
@@ -21,7 +22,7 @@ from shelfsight.vision.labels.dataset import LabelledPhoto, read_labels
 from shelfsight.vision.photos import find_files, find_photos, read_photo
 
 _ARTWORK_PX = 192
-_VIEW_PX = 150
+_VIEW_PX = 192
 _LEAST_CROP_PX = 32
 _CROPS_PER_PHOTO = 160
 _CROP_SCORE = 0.6
@@ -63,6 +64,11 @@ def load_materials(
 def load_detector(path: Path) -> Detector:
     model = DetectorModel(OnnxInference(path))
     return Detector(model, model)
+
+
+def embed_crops(model: Path, crops: Sequence[Pixels]) -> Vectors:
+    embedder = Embedder(OnnxInference(model))
+    return np.array([embedder.embed(crop, whole_box(crop))[0] for crop in tracked(crops, f"Testing {model.name}")])
 
 
 def at_most(pixels: Pixels, size_px: int) -> Pixels:

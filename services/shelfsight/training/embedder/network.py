@@ -59,5 +59,8 @@ class EmbedderNetwork(nn.Module):
         return functional.normalize(identity.float()), functional.normalize(general.float())
 
     def forward(self, crops: Tensor) -> Tensor:
-        identity, general = self.halves(crops)
-        return torch.cat([identity * math.sqrt(_IDENTITY_SHARE), general * math.sqrt(1 - _IDENTITY_SHARE)], 1)
+        return joined(*self.halves(crops))
+
+
+def joined(identity: Tensor, general: Tensor) -> Tensor:
+    return torch.cat([identity * math.sqrt(_IDENTITY_SHARE), general * math.sqrt(1 - _IDENTITY_SHARE)], 1)

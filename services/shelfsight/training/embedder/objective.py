@@ -1,16 +1,22 @@
-"""ArcFace for the identity half, and distillation for the general half."""
+"""ArcFace against a table of labelled products, ArcFace within the batch, and distillation for the general half."""
 
+from collections.abc import Sequence
+
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from shelfsight.training.embedder.network import HALF_SIZE, EmbedderNetwork
+from shelfsight.core.arrays import Array
+from shelfsight.training.embedder.network import HALF_SIZE, EmbedderNetwork, joined
+from shelfsight.training.embedder.samples import NO_PRODUCT
 from shelfsight.training.long_tail.head import ARCFACE_SCALE, with_margin
 from shelfsight.training.long_tail.stages import Stages
 from shelfsight.training.loop import Batch, Losses, mixed_precision
 
 _REMEMBERED_CENTRES = 2048
-_DISTILLATION_WEIGHT = 6
+_DISTILLATION_WEIGHT = 4
+_TABLE_WEIGHT = 0.25
 
 
 def arcface_loss(vectors: Tensor, classes: Tensor, to_strangers: Tensor) -> tuple[Tensor, Tensor]:
@@ -28,6 +34,24 @@ def arcface_loss(vectors: Tensor, classes: Tensor, to_strangers: Tensor) -> tupl
     return functional.cross_entropy(ARCFACE_SCALE * cosines, classes), centres
 
 
+class ProductTable(nn.Module):
+    """The published loss: ArcFace on the whole vector, against a learnt centre for each of the company's products."""
+
+    companies: Tensor
+
+    def __init__(self, means: Array, companies: Sequence[str]) -> None:
+        super().__init__()
+        self.centres = nn.Parameter(torch.tensor(means, dtype=torch.float32))
+        self.register_buffer("companies", torch.tensor(np.unique(companies, return_inverse=True)[1]))
+
+    def forward(self, vectors: Tensor, products: Tensor) -> Tensor:
+        cosines = vectors @ functional.normalize(self.centres).T
+        cosines = with_margin(cosines).where(functional.one_hot(products, len(self.centres)).bool(), cosines)
+        # Another company's product may be this very one.
+        foreign = self.companies[products, None] != self.companies
+        return functional.cross_entropy((ARCFACE_SCALE * cosines).masked_fill(foreign, -torch.inf), products)
+
+
 class EmbedderObjective(nn.Module):
     """Remembers the class centres of recent batches, as a catalogue is far larger than one batch.
 
@@ -38,9 +62,13 @@ class EmbedderObjective(nn.Module):
     centres: Tensor
     origins: Tensor
 
-    def __init__(self, network: EmbedderNetwork, stages: Stages | None = None) -> None:
+    def __init__(
+        self, network: EmbedderNetwork, table: ProductTable | None, stages: Stages | None, *, table_only: bool
+    ) -> None:
         super().__init__()
         self.network = network
+        self.table = table
+        self._table_only = table_only
         self.stages = stages
         self.register_buffer("centres", torch.zeros(_REMEMBERED_CENTRES, HALF_SIZE))
         self.register_buffer("origins", torch.full((_REMEMBERED_CENTRES,), -1))
@@ -48,6 +76,12 @@ class EmbedderObjective(nn.Module):
     def forward(self, batch: Batch) -> Losses:
         with mixed_precision():
             identity, general = self.network.halves(batch["crops"])
+        losses = {}
+        if self.table and (named := batch["products"] != NO_PRODUCT).any():
+            table = self.table(joined(identity, general)[named], batch["products"][named])
+            if self._table_only:
+                return {"table": table}
+            losses["table"] = _TABLE_WEIGHT * table
         identity, labelled = identity.tensor_split([len(batch["classes"])])
         # A remembered centre from the same family, name or photo may be this very product.
         related = batch["origins"][batch["classes"], None] == self.origins
@@ -60,7 +94,7 @@ class EmbedderObjective(nn.Module):
         # A crop with no teacher's vector has zeros there, and adds nothing.
         taught = batch["taught"].norm(dim=1)
         distance = (taught - (general * batch["taught"]).sum(1)).sum() / taught.sum().clamp(min=1)
-        losses = {"arcface": arcface, "distillation": _DISTILLATION_WEIGHT * distance}
+        losses |= {"arcface": arcface, "distillation": _DISTILLATION_WEIGHT * distance}
         if self.stages:
             # Scaled to elements of about 1, which is what a linear layer starts out suited to.
             losses["labelled"] = self.stages.backbone_loss(labelled * HALF_SIZE**0.5, batch)

@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from shelfsight.core.arrays import Pixels, Vectors
 from shelfsight.training.backbone import Normalise, create_backbone
-from shelfsight.training.embedder.network import HALF_SIZE, Descriptor, EmbedderNetwork
+from shelfsight.training.embedder.network import HALF_SIZE, Descriptor
 from shelfsight.training.inference import describe
 
 _TEACHER_PX = 126
@@ -27,8 +27,3 @@ def teacher_vectors(crops: Sequence[Pixels], teacher: str, backbone: Descriptor,
     # Half-way to white, or a few broad directions such as colour would take most of the loss.
     reduced = joined @ directions[:, -HALF_SIZE:] / strengths[-HALF_SIZE:].clamp(min=1e-4) ** 0.25
     return functional.normalize(reduced).numpy()
-
-
-def own_vectors(crops: Sequence[Pixels], network: EmbedderNetwork, side_px: int) -> Vectors:
-    """A trained embedder's general half, which further training then holds in place."""
-    return functional.normalize(describe(network, crops, side_px, "Asking the model")[:, HALF_SIZE:]).numpy()
