@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 from ladder import real_ladder, simulated_ladder
 from measures import compare, crop_figures, detection_figures, match, naming_figures, run_on
+from reviewing import labels_spent, shortlist
 
 from shelfsight.app.recognizer import Recognizer
 from shelfsight.core.arrays import Boxes
@@ -65,6 +66,7 @@ def main() -> None:
     parts = {
         "photos": (simulated(), real(data) if data else ()),
         "stores": (simulated_ladder(),),
+        "review": (labels_spent(), shortlist(data)),
         "series": (real_ladder(data) if data else (),),
     }
     parser = argparse.ArgumentParser(description=__doc__)

@@ -9,10 +9,10 @@ import cv2
 import numpy as np
 from measures import STRANGER
 from PIL import Image, ImageSequence
-from series import Named, Series
 
 from shelfsight.core.arrays import Array, Boxes, Pixels
 from shelfsight.core.geometry import clipped, ious, sizes, warped
+from shelfsight.learning.series import Named, Series
 from shelfsight.simulator.camera import photograph
 from shelfsight.simulator.canvas import Canvas
 from shelfsight.simulator.materials import Materials
@@ -52,7 +52,7 @@ def make_series(
             truth[path] = shifted, list(names)
             if not step:
                 labelled.append(LabelledPhoto(Path(shutil.copy(path, folder)), shifted, list(names)))
-    return Series(folder / "frames", truth, [], labelled)
+    return Series(folder / "frames", [], labelled, truth=truth)
 
 
 def cut_out_people(aisle: Path) -> list[Array]:

@@ -10,11 +10,13 @@ from shelfsight.app.catalog_command import catalog
 from shelfsight.app.classify_command import classify
 from shelfsight.app.dead_letters_command import dead_letters
 from shelfsight.app.demo_command import demo
+from shelfsight.app.evaluate_command import evaluate, tune
 from shelfsight.app.figures_command import figures
 from shelfsight.app.labels_command import labels
 from shelfsight.app.planogram_command import planogram
 from shelfsight.app.recognize_command import recognize
 from shelfsight.app.replay_command import replay
+from shelfsight.app.review_command import review
 from shelfsight.app.run_command import rebuild, run, triton_repository
 from shelfsight.app.stores_command import stores
 from shelfsight.app.tasks_command import tasks
@@ -32,12 +34,15 @@ app.command()(classify)
 app.command()(replay)
 app.command()(run)
 app.command()(figures)
+app.command()(evaluate)
+app.command()(tune)
 app.command()(rebuild)
 app.command()(triton_repository)
 app.add_typer(catalog, name="catalog")
 app.add_typer(labels, name="labels")
 app.add_typer(planogram, name="planogram")
 app.add_typer(tasks, name="tasks")
+app.add_typer(review, name="review")
 app.add_typer(stores, name="stores")
 app.add_typer(dead_letters, name="dead-letters")
 app.add_typer(train, name="train")

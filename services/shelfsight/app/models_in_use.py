@@ -7,8 +7,10 @@ from shelfsight.app.system import System, triton_name
 from shelfsight.core.errors import InputError
 from shelfsight.core.models import SHIPPED_DETECTOR
 from shelfsight.core.names import digest
+from shelfsight.core.settings import Settings
 from shelfsight.detect.models import DetectorModel
 from shelfsight.embed.embedder import Embedder
+from shelfsight.tracking.ranker import Ranker
 from shelfsight.v1.records_pb2 import Bundle
 
 _LARGEST_BATCHES = {"detector": 4, "embedder": 256}
@@ -18,18 +20,32 @@ def configured_bundle(system: System) -> Bundle:
     """Checks models that are new, and copies them into the blob store."""
     models, store = system.settings.models, system.library.models
     detector, embedder, active = _content(models.detector), _content(models.embedder), store.bundles().active
-    if (digest(detector), digest(embedder)) == (active.detector, active.embedder):
+    ranker = configured_ranker(system.settings)
+    ranker_id = store.keep(ranker.content) if ranker else ""
+    if (digest(detector), digest(embedder), ranker_id) == (active.detector, active.embedder, active.ranker):
         return active
     has_regions = DetectorModel(OnnxInference(models.detector, content=detector)).has_regions
     regions = detector if has_regions else _content(SHIPPED_DETECTOR)
     dimensions = Embedder(OnnxInference(models.embedder, content=embedder)).dimensions
-    for content in (detector, embedder, regions):
-        store.keep(content)
-    return Bundle(detector=digest(detector), embedder=digest(embedder), regions=digest(regions), dimensions=dimensions)
+    return Bundle(
+        detector=store.keep(detector),
+        embedder=store.keep(embedder),
+        regions=store.keep(regions),
+        dimensions=dimensions,
+        ranker=ranker_id,
+    )
+
+
+def configured_ranker(settings: Settings) -> Ranker | None:
+    return read_ranker(settings.models.ranker) if settings.naming == "ranker" else None
+
+
+def read_ranker(path: Path) -> Ranker:
+    return Ranker(_content(path), path)
 
 
 def adopt_models(system: System) -> Bundle:
-    """A new detector takes over at once. A new embedder is refused, as the index holds the old one's vectors."""
+    """A new detector or ranker takes over at once. A new embedder is refused: the index has the old one's vectors."""
     bundle, store = configured_bundle(system), system.library.models
     indexed = store.bundles().active.embedder
     if indexed not in ("", bundle.embedder):

@@ -106,7 +106,8 @@ def _stage(system: System, service: Service, bundle: Bundle, photos: StoredPhoto
             return RealgramStage(system.state, system.settings.realgram)
         case Service.TRACKING:
             open_state(system)
-            return TrackingStage(system.state)
+            system.ranker(bundle.ranker)
+            return TrackingStage(system.state, system.ranker)
         case Service.QUERY:
             from shelfsight.query.service import Query
             from shelfsight.query.stage import QueryStage

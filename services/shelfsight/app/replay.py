@@ -7,14 +7,17 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from shelfsight.app.importing import frame_of, import_pack_shots, labels_of
 from shelfsight.app.pipeline import running, sole_runner, stage_handlers
 from shelfsight.app.services import Service
 from shelfsight.app.system import System
 from shelfsight.core.errors import InputError, OnError
-from shelfsight.core.names import digest
+from shelfsight.core.names import DEFAULT_COMPANY, digest
 from shelfsight.core.ports import Handler, Message
+from shelfsight.core.settings import Settings
+from shelfsight.core.times import DAY_MS, system_clock
 from shelfsight.core.topics import Topic
 from shelfsight.ingest.delivery import deliver, from_inbox
 from shelfsight.ingest.paths import camera_of
@@ -28,7 +31,10 @@ from shelfsight.vision.labels.dataset import LabelledPhoto
 from shelfsight.vision.photos import find_photos, read_photo_file
 
 Listener = Callable[[Topic, Event], None]
-"""Told of each frame as it leaves search, realgram and tracking, from those stages' own threads."""
+"""Told of each frame as it leaves search, realgram and tracking, and of each labelling as it leaves search.
+
+It is called from those stages' own threads.
+"""
 
 _OVERHEARD = (Topic.SEARCHED, Topic.FUSED, Topic.TRACKED)
 
@@ -60,6 +66,36 @@ def find_recorded(system: System, folder: Path, on_error: OnError) -> list[Recor
     return sorted(distinct.values(), key=lambda one: (one.frame.captured_ms, one.frame.camera, one.path))
 
 
+def sort_out(
+    labelled: Sequence[LabelledPhoto], recorded: Sequence[Recorded], on_error: OnError
+) -> tuple[dict[FrameRef, list[LabelledPhoto]], dict[str, list[LabelledPhoto]]]:
+    """The labelled photos of each frame, and by file name those that are no frame's."""
+    namesakes: dict[str, list[FrameRef]] = defaultdict(list)
+    for one in recorded:
+        namesakes[name_key(one.path.name)].append(one.frame)
+    frames: dict[FrameRef, list[LabelledPhoto]] = defaultdict(list)
+    examples: dict[str, list[LabelledPhoto]] = defaultdict(list)
+    for photo in labelled:
+        try:
+            frame = frame_of(photo.path, read_photo_file(photo.path), namesakes[name_key(photo.path.name)])
+        except InputError as error:
+            on_error(error)
+            continue
+        if photo.product_ids:
+            (frames[frame] if frame else examples[photo.path.name]).append(photo)
+    return frames, examples
+
+
+@contextmanager
+def local_system(settings: Settings, data_dir: Path | None = None) -> Iterator[System]:
+    """With the configured models and thresholds, but never a server: a replay must not touch a live installation."""
+    with TemporaryDirectory(prefix="shelfsight-") as scratch:
+        local = dict.fromkeys(("kafka", "redis", "qdrant", "triton", "s3")) | {"data_dir": data_dir or Path(scratch)}
+        settings = settings.model_copy(update=local)
+        # Scratch state has no later frames for a wrong clock to hold up, so no date is too far ahead.
+        yield System(settings) if data_dir else System(settings, lambda: system_clock() + 36_500 * DAY_MS, scratch=True)
+
+
 class Replay:
     """`label_delay_ms` is how long after its frame a labelling arrives. It never arrives before the frame is named."""
 
@@ -72,8 +108,8 @@ class Replay:
 
     def run(self, recorded: Sequence[Recorded], shots: Sequence[PackShot], labelled: Sequence[LabelledPhoto]) -> None:
         """Pack shots, and labelled photos that are no frame's, are given to every company among the frames."""
-        companies = sorted({one.frame.camera.company for one in recorded})
-        frames_labelled, examples = self._sort_out(labelled, recorded)
+        companies = sorted({one.frame.camera.company for one in recorded}) or [DEFAULT_COMPANY]
+        frames_labelled, examples = sort_out(labelled, recorded, self._on_error)
         due: list[tuple[int, FrameRef]] = []
         with self._pipeline():
             for company in companies:
@@ -90,24 +126,6 @@ class Replay:
             for _, frame in sorted(due):
                 self._label_frame(frame, frames_labelled)
             self._drain()
-
-    def _sort_out(
-        self, labelled: Sequence[LabelledPhoto], recorded: Sequence[Recorded]
-    ) -> tuple[dict[FrameRef, list[LabelledPhoto]], dict[str, list[LabelledPhoto]]]:
-        namesakes: dict[str, list[FrameRef]] = defaultdict(list)
-        for one in recorded:
-            namesakes[name_key(one.path.name)].append(one.frame)
-        frames: dict[FrameRef, list[LabelledPhoto]] = defaultdict(list)
-        examples: dict[str, list[LabelledPhoto]] = defaultdict(list)
-        for photo in labelled:
-            try:
-                frame = frame_of(photo.path, read_photo_file(photo.path), namesakes[name_key(photo.path.name)])
-            except InputError as error:
-                self._on_error(error)
-                continue
-            if photo.product_ids:
-                (frames[frame] if frame else examples[photo.path.name]).append(photo)
-        return frames, examples
 
     def _label_frame(self, frame: FrameRef, frames_labelled: dict[FrameRef, list[LabelledPhoto]]) -> None:
         self._drain()
@@ -158,7 +176,7 @@ class Replay:
 
     def _overhearing(self, handler: Handler) -> Handler:
         def handle(message: Message) -> Sequence[Message]:
-            if (event := Event.FromString(message.value)).HasField("frame"):
+            if (event := Event.FromString(message.value)).HasField("frame") or message.topic == Topic.SEARCHED:
                 self._listener(Topic(message.topic), event)
             return handler(message)
 

@@ -1,19 +1,14 @@
 """`shelfsight replay`."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from shelfsight.app.labelled_frames import LabelDelay
 from shelfsight.app.options import Catalogs, Config, Datasets, settings_from
 from shelfsight.app.problems import reporting, tell
-
-if TYPE_CHECKING:
-    from shelfsight.app.system import System
 
 
 def replay(
@@ -24,9 +19,7 @@ def replay(
     stores: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Time zones, opening hours and shelf outlines.")
     ] = None,
-    label_delay: Annotated[
-        float, typer.Option(metavar="HOURS", min=0, max=10_000, help="How long after its frame a labelling arrives.")
-    ] = 0,
+    label_delay: LabelDelay = 0,
     as_json: Annotated[bool, typer.Option("--json", help="Print one line of JSON for each frame.")] = False,
     draw: Annotated[
         Path | None, typer.Option(metavar="DIR", file_okay=False, help="Write each camera's last good frame here.")
@@ -38,7 +31,7 @@ def replay(
     config: Config = None,
 ) -> None:
     """Run recorded frames through all six stages, in time order."""
-    from shelfsight.app.replay import Replay, find_recorded
+    from shelfsight.app.replay import Replay, find_recorded, local_system
     from shelfsight.app.replay_report import ReplayReport, as_json_line
     from shelfsight.core.times import HOUR_MS
     from shelfsight.core.topics import Topic
@@ -47,7 +40,7 @@ def replay(
     from shelfsight.vision.catalog import find_pack_shots
     from shelfsight.vision.labels.dataset import read_labels
 
-    with reporting() as on_error, _local_system(config, data_dir) as system:
+    with reporting() as on_error, local_system(settings_from(config, None), data_dir) as system:
         shots = [shot for one in catalog or () for shot in find_pack_shots(one, on_error)]
         labelled = [photo for dataset in labels or () for photo in read_labels(dataset, on_error)]
         for store in read_stores(stores) if stores else ():
@@ -69,16 +62,3 @@ def replay(
             report.print(system)
         for path in report.draw(draw) if draw else ():
             tell(f"Drew {path}")
-
-
-@contextmanager
-def _local_system(config: Path | None, data_dir: Path | None) -> Iterator["System"]:
-    """With the configured models and thresholds, but never a server: a replay must not touch a live installation."""
-    from shelfsight.app.system import System
-    from shelfsight.core.times import DAY_MS, system_clock
-
-    with TemporaryDirectory(prefix="shelfsight-") as scratch:
-        local = dict.fromkeys(("kafka", "redis", "qdrant", "triton", "s3")) | {"data_dir": data_dir or Path(scratch)}
-        settings = settings_from(config, None).model_copy(update=local)
-        # Scratch state has no later frames for a wrong clock to hold up, so no date is too far ahead.
-        yield System(settings) if data_dir else System(settings, lambda: system_clock() + 36_500 * DAY_MS, scratch=True)

@@ -17,7 +17,9 @@ from shelfsight.detect.detector import Detector
 from shelfsight.detect.models import DetectorModel
 from shelfsight.embed.embedder import Embedder
 from shelfsight.records.library import Library
+from shelfsight.review.desk import ReviewDesk
 from shelfsight.search.space import SearchSpace
+from shelfsight.tracking.ranker import Ranker
 from shelfsight.v1.records_pb2 import Bundle
 
 
@@ -32,6 +34,7 @@ class System:
         self.index = cache(self._open_index)
         self.space = cache(self._open_space)
         self.embedder = cache(self._load_embedder)
+        self.ranker = cache(self._load_ranker)
         self._detector_model = cache(self._load_detector_model)
 
     @cached_property
@@ -60,6 +63,10 @@ class System:
             return KafkaBus(self.settings.kafka, self.settings.namespace)
         return MemoryBus()
 
+    @cached_property
+    def review(self) -> ReviewDesk:
+        return ReviewDesk(self.library, self.blobs, self.state, self.space, self.embedder)
+
     def detector(self, bundle: Bundle) -> Detector:
         return Detector(self._detector_model(bundle.detector), self._detector_model(bundle.regions))
 
@@ -82,6 +89,9 @@ class System:
 
     def _load_embedder(self, model_id: str) -> Embedder:
         return Embedder(self._inference(triton_name("embedder", model_id), model_id, threads=1), embedding_threads())
+
+    def _load_ranker(self, model_id: str) -> Ranker | None:
+        return Ranker(self.library.models.load(model_id), model_id) if model_id else None
 
     def _load_detector_model(self, model_id: str) -> DetectorModel:
         return DetectorModel(self._inference(triton_name("detector", model_id), model_id, threads=0))

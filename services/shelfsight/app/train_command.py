@@ -20,6 +20,7 @@ from shelfsight.app.train_options import (
     Workers,
     prepare,
 )
+from shelfsight.app.train_ranker_command import ranker
 from shelfsight.core.models import SHIPPED_DETECTOR
 from shelfsight.training.options import DetectorOptions
 
@@ -69,4 +70,5 @@ def detector(
 
 
 train.command()(embedder)
+train.command()(ranker)
 train.command()(classifier)

@@ -32,6 +32,10 @@ def prepare(out: Path, start_from: Path | None = None, afresh: bool = False) -> 
         raise InputError("train", "needs the train extra; in a checkout, run: pip install '.[train]'")
     if start_from and afresh:
         raise InputError(start_from, "--start-from cannot be combined with starting afresh")
+    check_writable(out)
+
+
+def check_writable(out: Path) -> None:
     out.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryFile(dir=out.parent):
         pass

@@ -15,7 +15,7 @@ from shelfsight.core.updates import read, update
 from shelfsight.core.yardstick import Yardstick
 from shelfsight.realgram.fusion import history_bonus
 from shelfsight.realgram.history import Entries, merge
-from shelfsight.v1.events_pb2 import Event, Frame
+from shelfsight.v1.events_pb2 import Event, Frame, Precedents
 from shelfsight.v1.state_pb2 import LabelHistory, PlacedLabelling
 from shelfsight.vision.regions import regions_of
 
@@ -41,6 +41,9 @@ class RealgramStage:
         for region in np.unique(regions).tolist():
             cut_ms = to_ms(frame.regions[region].rearranged_at)
             history = merge([_entries(one, frame, region) for one in labellings if one.captured_ms >= cut_ms])
+            frame.precedents.MergeFrom(
+                Precedents(product_ids=history.product_ids, boxes=history.boxes.ravel(), ages_days=history.ages_days)
+            )
             own = regions == region
             bonus[own] = history_bonus(boxes[own], history, yardstick.columns, self._settings)
         namings = name_by(yardstick.scores(to_rows(frame.vectors)) + bonus, yardstick)

@@ -24,3 +24,8 @@ def appearance_means(crops: Vectors) -> Array:
             nearest = (crops @ unit(means).T).argmax(1)
             means = np.stack([crops[nearest == look].mean(0) for look in np.unique(nearest)])
     return np.asarray(means)
+
+
+def is_lone(means: Array) -> bool:
+    """Whether a product is known from one picture. A mean of different unit vectors is shorter than they are."""
+    return len(means) == 1 and bool(np.linalg.norm(means) > 0.998)

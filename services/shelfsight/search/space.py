@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from uuid import uuid4
 
 import numpy as np
@@ -12,7 +12,7 @@ from shelfsight.core.names import digest
 from shelfsight.core.ports import Batch, Examples, Kind, State, VectorIndex
 from shelfsight.core.updates import read, update
 from shelfsight.core.yardstick import Yardstick
-from shelfsight.search.appearances import MOST_APPEARANCES, appearance_means
+from shelfsight.search.appearances import MOST_APPEARANCES, appearance_means, is_lone
 from shelfsight.search.whitening import Whitening
 from shelfsight.v1.state_pb2 import SpaceRevision
 
@@ -26,6 +26,7 @@ class _Fitted:
     revision: str
     whitening: Whitening
     directions: dict[str, Array] = field(default_factory=dict)
+    lone_products: set[str] = field(default_factory=set)
 
 
 class SearchSpace:
@@ -66,8 +67,8 @@ class SearchSpace:
     def measure(self, company: str, store: str, vectors: Vectors, also: Collection[str] = ()) -> Yardstick:
         """A yardstick for the products that any of these crops may show, and for those in `also`."""
         shortlists = self._index.nearest(company, Kind.MEAN, "", vectors, _NEAREST_MEANS)
-        shortlists += self._index.nearest(company, Kind.CROP, store, vectors, _NEAREST_CROPS)
-        wanted = set(also).union(*shortlists)
+        voters = self._index.nearest(company, Kind.CROP, store, vectors, _NEAREST_CROPS)
+        wanted = set(also).union(*shortlists, *voters)
         with self._fitting:
             fitted = self._fit(company, vectors.shape[1])
             if missing := sorted(wanted - fitted.directions.keys()):
@@ -75,8 +76,22 @@ class SearchSpace:
                 if means.product_ids:
                     whitened = Examples(means.product_ids, fitted.whitening.directions(means.vectors))
                     fitted.directions |= _by_product(whitened)
+                    fitted.lone_products |= {name for name, own in _by_product(means).items() if is_lone(own)}
         directions = {name: fitted.directions[name] for name in wanted if name in fitted.directions}
-        return fitted.whitening.yardstick(directions, fitted.whitening.lengths(vectors))
+        yardstick = fitted.whitening.yardstick(directions, fitted.whitening.lengths(vectors))
+        # A label that lands during the search can lengthen the later lists.
+        fewest = min(map(len, voters), default=0)
+        lone = frozenset(fitted.lone_products & wanted)
+        return replace(yardstick, voters=[names[:fewest] for names in voters], lone_products=lone)
+
+    def examples(self, company: str, limit: int, product_ids: Sequence[str] | None = None) -> tuple[Examples, int]:
+        """The newest labelled crops, followed by pack shots; and how many are crops."""
+        crops, shots = (self._index.newest(company, kind, limit, product_ids) for kind in (Kind.CROP, Kind.PACK_SHOT))
+        return _joined([crops, shots]), len(crops.product_ids)
+
+    def whitening(self, company: str, dimensions: int) -> Whitening:
+        with self._fitting:
+            return self._fit(company, dimensions).whitening
 
     def _means_of(self, company: str, product_id: str) -> Batch:
         kinds = Kind.PACK_SHOT, Kind.CROP
@@ -96,9 +111,9 @@ class SearchSpace:
 
 def _joined(parts: Sequence[Examples]) -> Examples:
     filled = [part for part in parts if part.product_ids] or parts
-    return Examples(
-        [name for one in filled for name in one.product_ids], np.concatenate([one.vectors for one in filled])
-    )
+    names = [name for one in filled for name in one.product_ids]
+    origins = [origin for one in filled for origin in one.origins]
+    return Examples(names, np.concatenate([one.vectors for one in filled]), origins)
 
 
 def _by_product(examples: Examples) -> dict[str, Array]:

@@ -50,9 +50,13 @@ class Whitening:
         matrix = directions / np.sqrt(trust * spreads / even + 1 - trust)
         return Whitening(trust, centre.astype(np.float32), matrix.astype(np.float32))
 
+    def whitened(self, vectors: Array) -> Array:
+        """As unit vectors, whose products are search's scores."""
+        return unit((vectors - self.centre) @ self.matrix)
+
     def directions(self, appearances: Array) -> Array:
         """Whitened, and then taken back, so that a raw vector can be scored against them."""
-        return np.asarray(unit((appearances - self.centre) @ self.matrix) @ self.matrix.T)
+        return np.asarray(self.whitened(appearances) @ self.matrix.T)
 
     def lengths(self, vectors: Vectors) -> Array:
         return np.asarray(np.maximum(np.linalg.norm((vectors - self.centre) @ self.matrix, axis=1), 1e-6))

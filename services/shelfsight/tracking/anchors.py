@@ -28,6 +28,8 @@ def apply_labelling(memory: Tracks, update: LabellingUpdate, *, comparable: bool
     for track in memory.tracks:
         if track.guess in update.forgotten_products:
             track.guess, track.confidence = "", 0
+        if track.verdict.product_id in update.forgotten_products:
+            track.ClearField("verdict")
     memory.unsettled |= labelling.revision > 1
     if labels and update.HasField("placement") and memory.placed.placement.view_id in ("", update.placement.view_id):
         fresh = [position for position, label in enumerate(labelling.labels) if label.id not in held]
@@ -40,10 +42,13 @@ def _revise_anchors(memory: Tracks, labelling_id: str, labels: dict[str, Label])
     for track in memory.tracks:
         born_of_withdrawn = False
         for anchor in [anchor for anchor in track.anchors if anchor.labelling_id == labelling_id]:
-            if anchor.label_id in labels:
-                anchor.product_id = labels[anchor.label_id].product_id
+            if label := labels.get(anchor.label_id):
+                if (anchor.product_id, anchor.checked) != (label.product_id, label.checked):
+                    anchor.product_id, anchor.checked = label.product_id, label.checked
+                    _obey(track, anchor, memory)
                 held.add(anchor.label_id)
             else:
+                track.ClearField("verdict")
                 born_of_withdrawn = track.id == digest(anchor.label_id)
                 track.anchors.remove(anchor)
         if track.anchors or not born_of_withdrawn:
@@ -80,13 +85,20 @@ def _lay(memory: Tracks, update: LabellingUpdate, positions: Sequence[int], *, c
             continue
         track.confirmed |= is_latest
         track.box[:] = boxes[position].tolist()
-        _hold(
-            track,
-            Anchor(labelling_id=labelling.id, label_id=label.id, product_id=label.product_id, captured_ms=captured_ms),
-        )
+        anchor = Anchor(labelling_id=labelling.id, label_id=label.id, product_id=label.product_id)
+        anchor.captured_ms, anchor.checked = captured_ms, label.checked
+        _obey(track, anchor, memory)
+        _hold(track, anchor)
+
+
+def _obey(track: Track, anchor: Anchor, memory: Tracks) -> None:
+    anchor.given_ms = max(anchor.captured_ms, to_ms(memory.latest.captured_at))
+    track.ClearField("verdict")
 
 
 def _hold(track: Track, anchor: Anchor) -> None:
     anchors = sorted([*track.anchors, anchor], key=lambda one: one.captured_ms)[-_MOST_ANCHORS:]
+    if anchors[-1] is anchor:
+        track.labelled_vector = track.vector
     track.MergeFrom(Track(anchors=anchors))
     del track.anchors[: -len(anchors)]

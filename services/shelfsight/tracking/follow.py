@@ -15,9 +15,11 @@ from shelfsight.tracking.absences import count_absences, is_worth_keeping
 from shelfsight.tracking.duplicates import one_for_each_pack
 from shelfsight.tracking.matching import Match, match
 from shelfsight.tracking.names import guess_names, show_names
+from shelfsight.tracking.ranker import Rank
 from shelfsight.tracking.rivals import confirm, contest, is_rival
 from shelfsight.tracking.sightings import Sightings
-from shelfsight.tracking.tracks import boxes_of, in_photo, keep_only, name_of, set_vector, vectors_of
+from shelfsight.tracking.tracks import boxes_of, held_for, in_photo, keep_only, set_vector, vectors_of
+from shelfsight.tracking.verdicts import give_verdicts
 from shelfsight.v1.events_pb2 import Frame
 from shelfsight.v1.state_pb2 import Track, Tracks
 
@@ -25,7 +27,7 @@ _REMEMBERED_CROPS = 8
 _SAME_BOX_IOU = 0.6
 
 
-def follow(memory: Tracks, frame: Frame, event_id: str) -> list[str]:
+def follow(memory: Tracks, frame: Frame, event_id: str, ranker: Rank | None) -> list[str]:
     """Names the frame's facings, and gives a track id to those that show a pack. Returns the tracks that are lost."""
     seen, tracks = Sightings.of(frame), list(memory.tracks)
     established = {track.id for track in tracks if track.confirmed}
@@ -39,7 +41,9 @@ def follow(memory: Tracks, frame: Frame, event_id: str) -> list[str]:
             shown[position] = winner
     shown = one_for_each_pack(shown, seen)
     tracks += [born[one] for one in shown if one in born and (shown[one] is born[one] or is_rival(challenges[one]))]
-    show_names(frame, shown, guess_names(shown, seen, loyal=not memory.unsettled), seen)
+    scores = guess_names(shown, seen, loyal=not memory.unsettled)
+    give_verdicts(shown, scores, seen, ranker, loyal=not memory.unsettled)
+    show_names(frame, shown, scores, seen)
     for position, track in shown.items():
         if _is_boxed_otherwise(track, position, seen):
             (box,) = to_box_messages(in_photo(boxes_of([track]), frame))
@@ -90,7 +94,7 @@ def _newcomers(
                 sightings=1,
                 first_seen_ms=seen.at_ms,
                 unbroken_since_ms=seen.at_ms,
-                unlike=name_of(challenges[position].track) if position in challenges else "",
+                unlike=held_for(challenges[position].track) if position in challenges else "",
             )
             set_vector(track, seen.vectors[position])
     guess_names(born, seen, loyal=False)

@@ -9,7 +9,7 @@ from shelfsight.core.arrays import Array
 from shelfsight.core.geometry import ious, pair_up
 from shelfsight.core.vectors import unit
 from shelfsight.tracking.sightings import Sightings
-from shelfsight.tracking.tracks import boxes_of, name_of, vectors_of
+from shelfsight.tracking.tracks import boxes_of, held_for, vectors_of
 from shelfsight.v1.state_pb2 import Track
 
 _LEAST_OVERLAP = 0.3
@@ -49,7 +49,7 @@ def match(tracks: Sequence[Track], seen: Sightings) -> list[Match]:
     np.maximum.at(best_of_each, rows, likeness)
     usual = np.clip(np.median(best_of_each[np.unique(rows)]), _USUAL_LIKENESS[1], _USUAL_LIKENESS[0])
     most_swing = np.interp(usual, _USUAL_LIKENESS[::-1], _MOST_SWING[::-1])
-    swings = _swings([name_of(tracks[row]) for row in rows.tolist()], pasts, facings, seen)
+    swings = _swings([held_for(tracks[row]) for row in rows.tolist()], pasts, facings, seen)
     differences = np.zeros(overlaps.shape)
     differences[rows, facings] = np.maximum((usual - likeness) / _MOST_UNLIKE, swings / most_swing)
 

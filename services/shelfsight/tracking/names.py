@@ -8,7 +8,7 @@ import numpy as np
 from shelfsight.core.arrays import Array
 from shelfsight.core.naming import NAMING_CONFIDENCE, candidate_parts, name_by, write_names
 from shelfsight.tracking.sightings import Sightings
-from shelfsight.tracking.tracks import name_of, vectors_of
+from shelfsight.tracking.tracks import confidence_of, held_for, name_of, vectors_of
 from shelfsight.v1.events_pb2 import Frame
 from shelfsight.v1.state_pb2 import Track
 
@@ -40,11 +40,12 @@ def guess_names(tracks: Mapping[int, Track], seen: Sightings, *, loyal: bool) ->
 
 
 def show_names(frame: Frame, tracks: Mapping[int, Track], scores: Array, seen: Sightings) -> None:
-    """Writes the tracks' names on their facings. A label's product is lifted to first place."""
+    """Writes the tracks' names on their facings. The ranker's or a label's product is lifted to first place."""
     yardstick = seen.yardstick
     for row, track in zip(scores, tracks.values(), strict=True):
-        if track.anchors and name_of(track) in yardstick.columns:
-            column = yardstick.columns[name_of(track)]
+        first = track.verdict.product_id or (held_for(track) if track.anchors else "")
+        if first in yardstick.columns:
+            column = yardstick.columns[first]
             row[column] = max(row[column], np.delete(row, column).max(initial=-1) + _LOYALTY)
     for (position, track), naming, row in zip(tracks.items(), name_by(scores, yardstick), scores, strict=True):
         facing, history = frame.facings[position], _history_for(track, position, seen)
@@ -52,10 +53,6 @@ def show_names(frame: Frame, tracks: Mapping[int, Track], scores: Array, seen: S
         facing.track_id = track.id
         facing.history[:] = candidate_parts(naming, history, yardstick)
         facing.tracking[:] = candidate_parts(naming, row - history - seen.scores[position], yardstick)
-
-
-def confidence_of(track: Track) -> float:
-    return 1 if track.anchors else round(track.confidence, 4)
 
 
 def _history_for(track: Track, facing: int, seen: Sightings) -> Array:

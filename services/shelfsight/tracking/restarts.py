@@ -3,7 +3,7 @@
 from shelfsight.core.geometry import ious, pair_up
 from shelfsight.core.times import to_ms
 from shelfsight.tracking.sightings import Sightings
-from shelfsight.tracking.tracks import boxes_of, keep_only, name_of, set_vector
+from shelfsight.tracking.tracks import boxes_of, held_for, keep_only, set_vector
 from shelfsight.v1 import shelf_pb2
 from shelfsight.v1.events_pb2 import Frame
 from shelfsight.v1.shelf_pb2 import Cause
@@ -43,8 +43,9 @@ def change_embedder(memory: Tracks, frame: Frame) -> None:
     facings = dict(pair_up(ious(boxes_of(memory.tracks), seen.boxes), _LEAST_OVERLAP))
     for position, track in enumerate(memory.tracks):
         facing, track.sightings = facings.get(position), 0
+        track.ClearField("labelled_vector")
         candidates = () if facing is None else frame.facings[facing].product.candidates[:2]
-        if facing is not None and name_of(track) in ("", *(candidate.product_id for candidate in candidates)):
+        if facing is not None and held_for(track) in ("", *(candidate.product_id for candidate in candidates)):
             set_vector(track, seen.vectors[facing])
         else:
             set_vector(track, 0 * seen.vectors[0])

@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from shelfsight.tracking.matching import Match
-from shelfsight.tracking.names import confidence_of
 from shelfsight.tracking.sightings import Sightings
-from shelfsight.tracking.tracks import boxes_of, in_same_place, name_of
+from shelfsight.tracking.tracks import boxes_of, held_for, in_same_place
 from shelfsight.v1.state_pb2 import Track
 
 _PLAIN_DIFFERENCE = 2.5
@@ -32,7 +31,7 @@ def contest(challenge: Match, newcomer: Track, seen: Sightings) -> Track | None:
     well_named = bool(newcomer.guess) and _scores_well(position, seen)
     if seen.faint[position] and not well_named:
         return None
-    if newcomer.guess == name_of(old):
+    if newcomer.guess == held_for(old):
         if not seen.blocked[position]:
             # The pack behind, or a fresh one. The place keeps its id, but a late label of the old pack passes it by.
             old.vector, old.sightings, old.doubts, old.unbroken_since_ms = newcomer.vector, 1, 0, seen.at_ms
@@ -60,7 +59,7 @@ def confirm(shown: Mapping[int, Track], confirmed: Sequence[Track], seen: Sighti
     for (position, track), is_contested in zip(waiting.items(), contested, strict=True):
         named = bool(track.anchors) or (bool(track.guess) and _scores_well(position, seen))
         if is_contested:
-            sure = named and confidence_of(track) >= _SURE_CONFIDENCE
+            sure = named and (bool(track.anchors) or track.confidence >= _SURE_CONFIDENCE)
             needed = _SIGHTINGS_TO_DISPLACE["blocked" if seen.blocked[position] else "sure" if sure else "unsure"]
         else:
             needed = 1 if track.shelf not in shelves_begun or (named and not seen.blocked[position]) else 2

@@ -7,8 +7,7 @@ import numpy as np
 from shelfsight.core.geometry import covered_shares, reading_order, warped
 from shelfsight.core.messages import to_box_messages, to_boxes
 from shelfsight.core.times import to_ms, to_timestamp
-from shelfsight.tracking.names import confidence_of
-from shelfsight.tracking.tracks import boxes_of, in_photo, name_of
+from shelfsight.tracking.tracks import boxes_of, confidence_of, in_photo, label_of, name_of
 from shelfsight.v1.events_pb2 import Frame
 from shelfsight.v1.shelf_pb2 import Gap, Place, ShelfState
 from shelfsight.v1.state_pb2 import Tracks
@@ -53,7 +52,7 @@ def present_states(memory: Tracks, camera: str) -> list[ShelfState]:
             hidden=track.last_seen_ms < latest_ms,
             first_seen=to_timestamp(track.first_seen_ms),
             last_seen=to_timestamp(track.last_seen_ms),
-            label_id=track.anchors[-1].label_id if track.anchors else "",
+            label_id=label_of(track),
         )
     unseen = placed.id != memory.latest.id
     _share_out([Gap(box=gap.box, hidden=gap.hidden or unseen) for gap in memory.gaps], placed, states)

@@ -10,7 +10,7 @@ from shelfsight.core.geometry import covered_shares, grown, warped
 from shelfsight.core.messages import facing_boxes, to_boxes, to_rows
 from shelfsight.core.times import to_ms
 from shelfsight.core.yardstick import Yardstick
-from shelfsight.v1.events_pb2 import Frame
+from shelfsight.v1.events_pb2 import Frame, Precedents
 
 _BLOCKED_SHARE = 0.2
 _OBSTRUCTION_MARGIN = 0.04
@@ -29,6 +29,7 @@ class Sightings:
     yardstick: Yardstick
     gaps: Boxes
     obstructions: Boxes
+    precedents: Precedents
 
     @staticmethod
     def of(frame: Frame) -> "Sightings":
@@ -44,7 +45,16 @@ class Sightings:
         )
         faint = np.array([facing.faint for facing in frame.facings], bool)
         return Sightings(
-            to_ms(frame.captured_at), boxes, vectors, faint, scores, history, yardstick, gaps, obstructions
+            to_ms(frame.captured_at),
+            boxes,
+            vectors,
+            faint,
+            scores,
+            history,
+            yardstick,
+            gaps,
+            obstructions,
+            frame.precedents,
         )
 
     @cached_property

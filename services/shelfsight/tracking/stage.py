@@ -1,11 +1,15 @@
 """The tracking stage."""
 
+from collections.abc import Callable
+from functools import partial
+
 from shelfsight.core.ports import State
 from shelfsight.core.times import to_ms
 from shelfsight.core.updates import copied
 from shelfsight.runtime.ledger import Ledger
 from shelfsight.tracking.anchors import apply_labelling
 from shelfsight.tracking.follow import follow
+from shelfsight.tracking.ranker import Rank
 from shelfsight.tracking.restarts import change_embedder, cut_off
 from shelfsight.tracking.shelves import carry_gaps, past_states, present_states
 from shelfsight.v1 import shelf_pb2
@@ -14,18 +18,25 @@ from shelfsight.v1.state_pb2 import Tracks
 
 
 class TrackingStage:
-    def __init__(self, state: State) -> None:
-        self._ledger = Ledger(state, "tracks", Tracks, Event)
+    def __init__(self, state: State, ranker_of: Callable[[str], Rank | None] = lambda _: None) -> None:
+        self._ledger = track_ledger(state)
+        self._ranker_of = ranker_of
 
     def memory(self, camera: str) -> Tracks:
         return self._ledger.memory(camera)
 
     def handle(self, event: Event) -> list[Event]:
-        step = track_frame if event.HasField("frame") else track_labelling
+        ranked = partial(track_frame, ranker=self._ranker_of(event.bundle.ranker))
+        step = ranked if event.HasField("frame") else track_labelling
         return self._ledger.apply(event.camera, event.id, lambda memory: step(memory, copied(event)))
 
 
-def track_frame(memory: Tracks, event: Event) -> Event:
+def track_ledger(state: State) -> Ledger[Tracks, Event]:
+    """By camera."""
+    return Ledger(state, "tracks", Tracks, Event)
+
+
+def track_frame(memory: Tracks, event: Event, ranker: Rank | None = None) -> Event:
     frame = event.frame
     frame.late = to_ms(frame.captured_at) < to_ms(memory.latest.captured_at)
     if frame.late:
@@ -39,7 +50,7 @@ def track_frame(memory: Tracks, event: Event) -> Event:
         if frame.facings and memory.embedder != event.bundle.embedder:
             change_embedder(memory, frame)
             memory.embedder = event.bundle.embedder
-        lost = follow(memory, frame, event.id)
+        lost = follow(memory, frame, event.id, ranker)
         _finish(frame, [facing for facing in frame.facings if facing.track_id])
         carry_gaps(memory, frame)
         memory.placed.CopyFrom(_header(frame))
@@ -66,7 +77,7 @@ def track_labelling(memory: Tracks, event: Event) -> Event:
 def _finish(frame: Frame, facings: list[Facing]) -> None:
     """Leaves the frame with what it shows, and without the working."""
     shown = Frame(facings=facings)
-    for field in ("facings", "vectors", "yardstick", "labelled_places", "labelled_products"):
+    for field in ("facings", "vectors", "yardstick", "precedents", "labelled_places", "labelled_products"):
         frame.ClearField(field)
     frame.MergeFrom(shown)
 

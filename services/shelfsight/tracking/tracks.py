@@ -14,9 +14,27 @@ from shelfsight.v1.state_pb2 import Track, Tracks
 _SAME_PLACE_SHARE = 0.55
 
 
-def name_of(track: Track) -> str:
-    """Empty when it is unknown."""
+def held_for(track: Track) -> str:
+    """The product that its label or its crops make it, by which it is followed. Empty when it is unknown."""
     return track.anchors[-1].product_id if track.anchors else track.guess
+
+
+def name_of(track: Track) -> str:
+    """What users are told. Empty when it is unknown."""
+    if track.HasField("verdict"):
+        return track.verdict.product_id if track.verdict.named else ""
+    return held_for(track)
+
+
+def confidence_of(track: Track) -> float:
+    if track.HasField("verdict"):
+        return round(track.verdict.confidence, 4)
+    return 1 if track.anchors else round(track.confidence, 4)
+
+
+def label_of(track: Track) -> str:
+    """The id of the label that names it, if one does."""
+    return track.anchors[-1].label_id if track.anchors and name_of(track) == held_for(track) else ""
 
 
 def boxes_of(tracks: Iterable[Track]) -> Boxes:

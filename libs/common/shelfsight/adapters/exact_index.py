@@ -13,16 +13,16 @@ from shelfsight.core.vectors import unit
 from shelfsight.core.yardstick import best_columns
 
 _MOST_SCORES_AT_ONCE = 2**24
-_NEWEST_FIRST = "time_ms DESC, source, position"
+_NEWEST_FIRST = "time_ms DESC, rank, position"
 _SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS vectors (
-    company TEXT, kind TEXT, source TEXT, position INT, store TEXT, time_ms INT, product_id TEXT, vector BLOB,
-    PRIMARY KEY (company, kind, source, position));
+    company TEXT, kind TEXT, rank TEXT, source TEXT, position INT, store TEXT, time_ms INT, product_id TEXT,
+    vector BLOB, PRIMARY KEY (company, kind, rank, position));
 CREATE INDEX IF NOT EXISTS by_store ON vectors (company, kind, store);
 CREATE INDEX IF NOT EXISTS by_time ON vectors (company, kind, {_NEWEST_FIRST});
 CREATE INDEX IF NOT EXISTS by_product ON vectors (company, kind, product_id, {_NEWEST_FIRST});
 """
-_BATCH = "company = ? AND kind = ? AND source = ?"
+_BATCH = "company = ? AND kind = ? AND rank = ?"
 
 
 class ExactIndex:
@@ -41,11 +41,12 @@ class ExactIndex:
                 old_stores = database.execute(f"DELETE FROM vectors WHERE {_BATCH} RETURNING store", name).fetchall()
                 for (store,) in {*old_stores, (batch.store,)}:
                     self._tables.pop((company, batch.kind, store), None)
+                vectors = batch.vectors.astype("<f4")
                 rows = (
-                    (*name, position, batch.store, batch.time_ms, product_id, vector.astype("<f4").tobytes())
-                    for position, (product_id, vector) in enumerate(zip(batch.product_ids, batch.vectors, strict=True))
+                    (*name, batch.source, position, batch.store, batch.time_ms, product_id, vector.tobytes())
+                    for position, (product_id, vector) in enumerate(zip(batch.product_ids, vectors, strict=True))
                 )
-                database.executemany("INSERT INTO vectors VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
+                database.executemany("INSERT INTO vectors VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
     def nearest(self, company: str, kind: Kind, store: str, queries: Vectors, limit: int) -> list[list[str]]:
         product_ids, vectors = self._table(company, kind, store)
@@ -89,10 +90,10 @@ class ExactIndex:
 
     def _select(self, index: str, condition: str, values: tuple[str, ...], limit: int) -> Examples:
         statement = (
-            f"SELECT product_id, vector FROM vectors INDEXED BY {index} "
+            f"SELECT product_id, vector, source, position FROM vectors INDEXED BY {index} "
             f"WHERE company = ? AND kind = ? AND {condition} ORDER BY {_NEWEST_FIRST} LIMIT ?"
         )
         with self._file.transaction() as database:
             rows = database.execute(statement, (*values, limit)).fetchall()
-        vectors = np.frombuffer(b"".join(vector for _, vector in rows), "<f4")
-        return Examples([product_id for product_id, _ in rows], vectors.reshape(len(rows), -1 if rows else 0))
+        vectors = np.frombuffer(b"".join(row[1] for row in rows), "<f4").reshape(len(rows), -1 if rows else 0)
+        return Examples([row[0] for row in rows], vectors, [row[2:] for row in rows])

@@ -68,9 +68,9 @@ class QdrantIndex:
         points = list(self._scroll(within, limit, with_vectors=True))
         # A cosine collection keeps only directions.
         rows = [np.array(point.vector, np.float32) * np.float32(_payload(point)["length"]) for point in points]
-        return Examples(
-            [_payload(point)["product_id"] for point in points], np.stack(rows) if rows else np.zeros((0, 0))
-        )
+        names = [_payload(point)["product_id"] for point in points]
+        origins = [(_payload(point)["source"], int(str(point.id)[-4:], 16)) for point in points]
+        return Examples(names, np.stack(rows) if rows else np.zeros((0, 0)), origins)
 
     def products_in(self, company: str, kind: Kind, source: str) -> set[str]:
         points = self._scroll(_filter(company=company, kind=kind, source=source), 2**31, with_vectors=False)

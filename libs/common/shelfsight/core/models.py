@@ -6,3 +6,4 @@ _WEIGHTS = Path(__file__).with_name("weights")
 
 SHIPPED_DETECTOR = _WEIGHTS / "detector.onnx"
 SHIPPED_EMBEDDER = _WEIGHTS / "embedder.onnx"
+SHIPPED_RANKER = _WEIGHTS / "ranker.ubj.gz"

@@ -69,8 +69,11 @@ def batch_rank(company: str, kind: Kind, source: str) -> str:
 
 @dataclass(frozen=True)
 class Examples:
+    """`origins` has each one's batch, by its source, and its position in that."""
+
     product_ids: list[str]
     vectors: Vectors
+    origins: Sequence[tuple[str, int]] = ()
 
 
 class VectorIndex(Protocol):

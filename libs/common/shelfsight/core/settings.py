@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, m
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
 
 from shelfsight.core.errors import InputError
-from shelfsight.core.models import SHIPPED_DETECTOR, SHIPPED_EMBEDDER
+from shelfsight.core.models import SHIPPED_DETECTOR, SHIPPED_EMBEDDER, SHIPPED_RANKER
 
 _USUAL_FILE = Path("shelfsight.yaml")
 
@@ -68,6 +68,7 @@ class S3Settings(Section):
 class ModelSettings(Section):
     detector: Path = SHIPPED_DETECTOR
     embedder: Path = SHIPPED_EMBEDDER
+    ranker: Path = SHIPPED_RANKER
 
 
 class IngestSettings(Section):
@@ -138,6 +139,7 @@ class Settings(BaseSettings):
     listen: str = "127.0.0.1:50051"
     models: ModelSettings = ModelSettings()
     ingest: IngestSettings = IngestSettings()
+    naming: Literal["ranker", "realgram"] = "ranker"
     realgram: RealgramSettings = RealgramSettings()
     findings: FindingSettings = FindingSettings()
     web: WebSettings = WebSettings()

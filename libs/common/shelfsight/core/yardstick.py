@@ -1,6 +1,6 @@
 """Search's measure of likeness, in a form that travels with a frame, and the confidence that its scores give."""
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -15,13 +15,18 @@ _TEMPERATURE = 0.03
 
 @dataclass(frozen=True)
 class Yardstick:
-    """`owners` names the product of each row of `directions`, in sorted order. `lengths` has one for each facing."""
+    """`owners` names the product of each row of `directions`, in sorted order. `lengths` has one for each facing.
+
+    `voters` has, for each facing, the products of the store's nearest labelled crops.
+    """
 
     owners: list[str]
     directions: Array
     centre: Array
     lengths: Array
     stranger_score: float
+    voters: Sequence[Sequence[str]] = ()
+    lone_products: frozenset[str] = frozenset()
 
     @cached_property
     def product_ids(self) -> list[str]:
@@ -56,14 +61,18 @@ class Yardstick:
             centre=self.centre.tolist(),
             lengths=self.lengths.tolist(),
             stranger_score=self.stranger_score,
+            votes=[self.columns.get(name, -1) for names in self.voters for name in names],
+            lone_products=sorted(self.lone_products.intersection(self.owners)),
         )
 
     @staticmethod
     def from_message(message: events_pb2.Yardstick) -> "Yardstick":
         centre, lengths = np.array(message.centre, np.float32), np.array(message.lengths, np.float32)
-        return Yardstick(
-            list(message.product_ids), to_rows(message.directions), centre, lengths, message.stranger_score
-        )
+        owners = list(message.product_ids)
+        votes = np.array(message.votes, int).reshape(len(lengths), -1) if message.votes else np.zeros((0, 0), int)
+        voters = np.array([*dict.fromkeys(owners), ""], object)[votes].tolist()
+        directions, lone = to_rows(message.directions), frozenset(message.lone_products)
+        return Yardstick(owners, directions, centre, lengths, message.stranger_score, voters, lone)
 
 
 def best_columns(scores: Array, count: int) -> Array:

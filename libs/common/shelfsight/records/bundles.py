@@ -18,10 +18,12 @@ class ModelStore:
     def bundles(self) -> Bundles:
         return read(self._blobs, _KEY, Bundles)
 
-    def keep(self, onnx: bytes) -> None:
-        key = f"models/{digest(onnx)}"
+    def keep(self, content: bytes) -> str:
+        """Returns the model's id."""
+        key = f"models/{(model_id := digest(content))}"
         if key not in self._blobs.keys("models"):
-            self._blobs.put(key, onnx)
+            self._blobs.put(key, content)
+        return model_id
 
     def load(self, model_id: str) -> bytes:
         return read_bytes(self._blobs, f"models/{model_id}")

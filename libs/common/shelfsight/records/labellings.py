@@ -1,12 +1,13 @@
 """Confirmed labels. A photo's labels are one record, and each change to them is a new revision of it."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from shelfsight.core.errors import ConflictError, InputError, NotFoundError
-from shelfsight.core.geometry import clipped, ious, pair_up, sizes
+from shelfsight.core.geometry import best_ious, clipped, ious, pair_up, sizes
 from shelfsight.core.messages import to_box_messages, to_boxes
 from shelfsight.core.names import digest
 from shelfsight.core.ports import Blobs
@@ -83,6 +84,17 @@ class Labellings:
 
         return self._revise(subject.company, subject.labelling_id, change)
 
+    def add(self, subject: Subject, labels: Sequence[Label], author: str) -> Labelling:
+        """Beside the photo's other labels. One in the place of an old one replaces that."""
+        while True:
+            old = self.find(subject.company, subject.labelling_id)
+            overlaps = best_ious(*(to_boxes(one.box for one in own) for own in (old.labels, labels)))
+            kept = [label for label, overlap in zip(old.labels, overlaps, strict=True) if overlap < _SAME_BOX_IOU]
+            with suppress(ConflictError):
+                return self.submit(
+                    subject, [*kept, *labels], author, complete=old.fully_labelled, replacing=old.revision
+                )
+
     def correct(self, company: str, label_id: str, product_id: str, author: str) -> Labelling:
         labelling_id = self._owner_of(company, label_id)
         if label_id == labelling_id:
@@ -94,8 +106,19 @@ class Labellings:
                 if label.id == label_id and label.product_id != spelled:
                     label.product_id, label.author, label.origin = spelled, author, ORIGIN_TYPED
                     label.revision += 1
+                label.checked |= label.id == label_id
 
         return self._revise(company, labelling_id, change)
+
+    def keep(self, company: str, label_id: str, author: str) -> Labelling:
+        """A person has looked at a label again, and stands by it."""
+
+        def change(labelling: Labelling) -> None:
+            for label in labelling.labels:
+                if label.id == label_id and not label.checked:
+                    label.checked, label.author, label.revision = True, author, label.revision + 1
+
+        return self._revise(company, self._owner_of(company, label_id), change)
 
     def remove(self, company: str, label_id: str) -> Labelling:
         """A labelling's own id removes all its labels."""

@@ -254,6 +254,8 @@ class Yardstick(_message.Message):
     CENTRE_FIELD_NUMBER: _builtins.int
     LENGTHS_FIELD_NUMBER: _builtins.int
     STRANGER_SCORE_FIELD_NUMBER: _builtins.int
+    VOTES_FIELD_NUMBER: _builtins.int
+    LONE_PRODUCTS_FIELD_NUMBER: _builtins.int
     stranger_score: _builtins.float
     """What a product outside the catalogue may score."""
     @_builtins.property
@@ -270,6 +272,16 @@ class Yardstick(_message.Message):
     def lengths(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """One for each facing."""
 
+    @_builtins.property
+    def votes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """For each facing in turn, the products of the store's ten nearest labelled crops: positions in the sorted list of
+        distinct `product_ids`, or -1. Empty when the store has no labels.
+        """
+
+    @_builtins.property
+    def lone_products(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Products that are known from one picture alone."""
+
     def __init__(
         self,
         *,
@@ -278,14 +290,48 @@ class Yardstick(_message.Message):
         centre: _abc.Iterable[_builtins.float] | None = ...,
         lengths: _abc.Iterable[_builtins.float] | None = ...,
         stranger_score: _builtins.float = ...,
+        votes: _abc.Iterable[_builtins.int] | None = ...,
+        lone_products: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["directions", b"directions"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["centre", b"centre", "directions", b"directions", "lengths", b"lengths", "product_ids", b"product_ids", "stranger_score", b"stranger_score"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["centre", b"centre", "directions", b"directions", "lengths", b"lengths", "lone_products", b"lone_products", "product_ids", b"product_ids", "stranger_score", b"stranger_score", "votes", b"votes"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Yardstick: _TypeAlias = Yardstick  # noqa: Y015
+
+@_typing.final
+class Precedents(_message.Message):
+    """The merged label history of a frame's shelves: an entry for each product that has stood somewhere."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PRODUCT_IDS_FIELD_NUMBER: _builtins.int
+    BOXES_FIELD_NUMBER: _builtins.int
+    AGES_DAYS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def product_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def boxes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """Left, top, right and bottom of each in turn, in view pixels."""
+
+    @_builtins.property
+    def ages_days(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]: ...
+    def __init__(
+        self,
+        *,
+        product_ids: _abc.Iterable[_builtins.str] | None = ...,
+        boxes: _abc.Iterable[_builtins.float] | None = ...,
+        ages_days: _abc.Iterable[_builtins.float] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ages_days", b"ages_days", "boxes", b"boxes", "product_ids", b"product_ids"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Precedents: _TypeAlias = Precedents  # noqa: Y015
 
 @_typing.final
 class Frame(_message.Message):
@@ -310,6 +356,7 @@ class Frame(_message.Message):
     OBSTRUCTIONS_FIELD_NUMBER: _builtins.int
     VECTORS_FIELD_NUMBER: _builtins.int
     YARDSTICK_FIELD_NUMBER: _builtins.int
+    PRECEDENTS_FIELD_NUMBER: _builtins.int
     LATE_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The capture time and a digest of the file."""
@@ -350,10 +397,12 @@ class Frame(_message.Message):
     def obstructions(self) -> _containers.RepeatedCompositeFieldContainer[_recognition_pb2.Box]: ...
     @_builtins.property
     def vectors(self) -> Global___Matrix:
-        """From embed and search. Tracking drops them."""
+        """From embed, search and realgram. Tracking drops them."""
 
     @_builtins.property
     def yardstick(self) -> Global___Yardstick: ...
+    @_builtins.property
+    def precedents(self) -> Global___Precedents: ...
     def __init__(
         self,
         *,
@@ -376,11 +425,12 @@ class Frame(_message.Message):
         obstructions: _abc.Iterable[_recognition_pb2.Box] | None = ...,
         vectors: Global___Matrix | None = ...,
         yardstick: Global___Yardstick | None = ...,
+        precedents: Global___Precedents | None = ...,
         late: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["captured_at", b"captured_at", "placement", b"placement", "received_at", b"received_at", "vectors", b"vectors", "yardstick", b"yardstick"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["captured_at", b"captured_at", "placement", b"placement", "precedents", b"precedents", "received_at", b"received_at", "vectors", b"vectors", "yardstick", b"yardstick"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["captured_at", b"captured_at", "facings", b"facings", "gaps", b"gaps", "height", b"height", "id", b"id", "labelled_places", b"labelled_places", "labelled_products", b"labelled_products", "late", b"late", "obstructions", b"obstructions", "photo_key", b"photo_key", "placement", b"placement", "quality", b"quality", "received_at", b"received_at", "regions", b"regions", "source", b"source", "store_open", b"store_open", "time_source", b"time_source", "vectors", b"vectors", "width", b"width", "yardstick", b"yardstick"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["captured_at", b"captured_at", "facings", b"facings", "gaps", b"gaps", "height", b"height", "id", b"id", "labelled_places", b"labelled_places", "labelled_products", b"labelled_products", "late", b"late", "obstructions", b"obstructions", "photo_key", b"photo_key", "placement", b"placement", "precedents", b"precedents", "quality", b"quality", "received_at", b"received_at", "regions", b"regions", "source", b"source", "store_open", b"store_open", "time_source", b"time_source", "vectors", b"vectors", "width", b"width", "yardstick", b"yardstick"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

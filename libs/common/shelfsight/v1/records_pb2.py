@@ -26,31 +26,31 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from shelfsight.v1 import recognition_pb2 as shelfsight_dot_v1_dot_recognition__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bshelfsight/v1/records.proto\x12\rshelfsight.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1fshelfsight/v1/recognition.proto\"\x91\x01\n\x05Label\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\x05\x12\x1f\n\x03\x62ox\x18\x03 \x01(\x0b\x32\x12.shelfsight.v1.Box\x12\x12\n\nproduct_id\x18\x04 \x01(\t\x12\x0e\n\x06\x61uthor\x18\x05 \x01(\t\x12%\n\x06origin\x18\x06 \x01(\x0e\x32\x15.shelfsight.v1.Origin\"\xb5\x02\n\tLabelling\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\x05\x12\x0f\n\x07\x63ompany\x18\x03 \x01(\t\x12\x0e\n\x06\x63\x61mera\x18\x04 \x01(\t\x12/\n\x0b\x63\x61ptured_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nrevised_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\tphoto_key\x18\x07 \x01(\t\x12\x11\n\tfile_name\x18\x08 \x01(\t\x12\x16\n\x0e\x66ully_labelled\x18\t \x01(\x08\x12$\n\x06labels\x18\n \x03(\x0b\x32\x14.shelfsight.v1.Label\x12\x12\n\nissued_ids\x18\x0b \x01(\x05\x12\x10\n\x08\x66rame_id\x18\x0c \x01(\t\"\xd4\x01\n\x0e\x43\x61talogProduct\x12\x12\n\nproduct_id\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\x05\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\r\n\x05\x62rand\x18\x04 \x01(\t\x12\x10\n\x08\x63\x61tegory\x18\x05 \x01(\t\x12\x16\n\x0epack_shot_keys\x18\x06 \x03(\t\x12\x10\n\x08\x64\x65listed\x18\x07 \x01(\x08\x12\x13\n\x0bmerged_into\x18\x08 \x01(\t\x12.\n\nrevised_at\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"i\n\x0cShelfOutline\x12\r\n\x05shelf\x18\x01 \x01(\t\x12\x0e\n\x06\x63\x61mera\x18\x02 \x01(\t\x12)\n\x05since\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07polygon\x18\x04 \x03(\x01\",\n\x0bOpeningSpan\x12\r\n\x05opens\x18\x01 \x01(\x05\x12\x0e\n\x06\x63loses\x18\x02 \x01(\x05\"F\n\rRearrangement\x12\r\n\x05shelf\x18\x01 \x01(\t\x12&\n\x02\x61t\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x80\x02\n\x05Store\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\x05\x12\x11\n\ttime_zone\x18\x03 \x01(\t\x12\x31\n\ropening_hours\x18\x04 \x03(\x0b\x32\x1a.shelfsight.v1.OpeningSpan\x12-\n\x08outlines\x18\x05 \x03(\x0b\x32\x1b.shelfsight.v1.ShelfOutline\x12\x34\n\x0erearrangements\x18\x06 \x03(\x0b\x32\x1c.shelfsight.v1.Rearrangement\x12.\n\nrevised_at\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"Q\n\x06\x42undle\x12\x10\n\x08\x64\x65tector\x18\x01 \x01(\t\x12\x10\n\x08\x65mbedder\x18\x02 \x01(\t\x12\x0f\n\x07regions\x18\x03 \x01(\t\x12\x12\n\ndimensions\x18\x04 \x01(\x05\"\x9b\x01\n\x07\x42undles\x12%\n\x06\x61\x63tive\x18\x01 \x01(\x0b\x32\x15.shelfsight.v1.Bundle\x12\'\n\x08previous\x18\x02 \x01(\x0b\x32\x15.shelfsight.v1.Bundle\x12\x10\n\x08revision\x18\x03 \x01(\x05\x12.\n\nrevised_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp*Q\n\x06Origin\x12\x16\n\x12ORIGIN_UNSPECIFIED\x10\x00\x12\x10\n\x0cORIGIN_TYPED\x10\x01\x12\x1d\n\x19ORIGIN_ACCEPTED_PRE_LABEL\x10\x02\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bshelfsight/v1/records.proto\x12\rshelfsight.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1fshelfsight/v1/recognition.proto\"\xa2\x01\n\x05Label\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\x05\x12\x1f\n\x03\x62ox\x18\x03 \x01(\x0b\x32\x12.shelfsight.v1.Box\x12\x12\n\nproduct_id\x18\x04 \x01(\t\x12\x0e\n\x06\x61uthor\x18\x05 \x01(\t\x12%\n\x06origin\x18\x06 \x01(\x0e\x32\x15.shelfsight.v1.Origin\x12\x0f\n\x07\x63hecked\x18\x07 \x01(\x08\"\xb5\x02\n\tLabelling\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\x05\x12\x0f\n\x07\x63ompany\x18\x03 \x01(\t\x12\x0e\n\x06\x63\x61mera\x18\x04 \x01(\t\x12/\n\x0b\x63\x61ptured_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nrevised_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\tphoto_key\x18\x07 \x01(\t\x12\x11\n\tfile_name\x18\x08 \x01(\t\x12\x16\n\x0e\x66ully_labelled\x18\t \x01(\x08\x12$\n\x06labels\x18\n \x03(\x0b\x32\x14.shelfsight.v1.Label\x12\x12\n\nissued_ids\x18\x0b \x01(\x05\x12\x10\n\x08\x66rame_id\x18\x0c \x01(\t\"\xd4\x01\n\x0e\x43\x61talogProduct\x12\x12\n\nproduct_id\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\x05\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\r\n\x05\x62rand\x18\x04 \x01(\t\x12\x10\n\x08\x63\x61tegory\x18\x05 \x01(\t\x12\x16\n\x0epack_shot_keys\x18\x06 \x03(\t\x12\x10\n\x08\x64\x65listed\x18\x07 \x01(\x08\x12\x13\n\x0bmerged_into\x18\x08 \x01(\t\x12.\n\nrevised_at\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"i\n\x0cShelfOutline\x12\r\n\x05shelf\x18\x01 \x01(\t\x12\x0e\n\x06\x63\x61mera\x18\x02 \x01(\t\x12)\n\x05since\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07polygon\x18\x04 \x03(\x01\",\n\x0bOpeningSpan\x12\r\n\x05opens\x18\x01 \x01(\x05\x12\x0e\n\x06\x63loses\x18\x02 \x01(\x05\"F\n\rRearrangement\x12\r\n\x05shelf\x18\x01 \x01(\t\x12&\n\x02\x61t\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x80\x02\n\x05Store\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\x05\x12\x11\n\ttime_zone\x18\x03 \x01(\t\x12\x31\n\ropening_hours\x18\x04 \x03(\x0b\x32\x1a.shelfsight.v1.OpeningSpan\x12-\n\x08outlines\x18\x05 \x03(\x0b\x32\x1b.shelfsight.v1.ShelfOutline\x12\x34\n\x0erearrangements\x18\x06 \x03(\x0b\x32\x1c.shelfsight.v1.Rearrangement\x12.\n\nrevised_at\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"a\n\x06\x42undle\x12\x10\n\x08\x64\x65tector\x18\x01 \x01(\t\x12\x10\n\x08\x65mbedder\x18\x02 \x01(\t\x12\x0f\n\x07regions\x18\x03 \x01(\t\x12\x12\n\ndimensions\x18\x04 \x01(\x05\x12\x0e\n\x06ranker\x18\x05 \x01(\t\"\x9b\x01\n\x07\x42undles\x12%\n\x06\x61\x63tive\x18\x01 \x01(\x0b\x32\x15.shelfsight.v1.Bundle\x12\'\n\x08previous\x18\x02 \x01(\x0b\x32\x15.shelfsight.v1.Bundle\x12\x10\n\x08revision\x18\x03 \x01(\x05\x12.\n\nrevised_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp*Q\n\x06Origin\x12\x16\n\x12ORIGIN_UNSPECIFIED\x10\x00\x12\x10\n\x0cORIGIN_TYPED\x10\x01\x12\x1d\n\x19ORIGIN_ACCEPTED_PRE_LABEL\x10\x02\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'shelfsight.v1.records_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_ORIGIN']._serialized_start=1512
-  _globals['_ORIGIN']._serialized_end=1593
+  _globals['_ORIGIN']._serialized_start=1545
+  _globals['_ORIGIN']._serialized_end=1626
   _globals['_LABEL']._serialized_start=113
-  _globals['_LABEL']._serialized_end=258
-  _globals['_LABELLING']._serialized_start=261
-  _globals['_LABELLING']._serialized_end=570
-  _globals['_CATALOGPRODUCT']._serialized_start=573
-  _globals['_CATALOGPRODUCT']._serialized_end=785
-  _globals['_SHELFOUTLINE']._serialized_start=787
-  _globals['_SHELFOUTLINE']._serialized_end=892
-  _globals['_OPENINGSPAN']._serialized_start=894
-  _globals['_OPENINGSPAN']._serialized_end=938
-  _globals['_REARRANGEMENT']._serialized_start=940
-  _globals['_REARRANGEMENT']._serialized_end=1010
-  _globals['_STORE']._serialized_start=1013
-  _globals['_STORE']._serialized_end=1269
-  _globals['_BUNDLE']._serialized_start=1271
-  _globals['_BUNDLE']._serialized_end=1352
-  _globals['_BUNDLES']._serialized_start=1355
-  _globals['_BUNDLES']._serialized_end=1510
+  _globals['_LABEL']._serialized_end=275
+  _globals['_LABELLING']._serialized_start=278
+  _globals['_LABELLING']._serialized_end=587
+  _globals['_CATALOGPRODUCT']._serialized_start=590
+  _globals['_CATALOGPRODUCT']._serialized_end=802
+  _globals['_SHELFOUTLINE']._serialized_start=804
+  _globals['_SHELFOUTLINE']._serialized_end=909
+  _globals['_OPENINGSPAN']._serialized_start=911
+  _globals['_OPENINGSPAN']._serialized_end=955
+  _globals['_REARRANGEMENT']._serialized_start=957
+  _globals['_REARRANGEMENT']._serialized_end=1027
+  _globals['_STORE']._serialized_start=1030
+  _globals['_STORE']._serialized_end=1286
+  _globals['_BUNDLE']._serialized_start=1288
+  _globals['_BUNDLE']._serialized_end=1385
+  _globals['_BUNDLES']._serialized_start=1388
+  _globals['_BUNDLES']._serialized_end=1543
 # @@protoc_insertion_point(module_scope)

@@ -54,12 +54,15 @@ class Label(_message.Message):
     PRODUCT_ID_FIELD_NUMBER: _builtins.int
     AUTHOR_FIELD_NUMBER: _builtins.int
     ORIGIN_FIELD_NUMBER: _builtins.int
+    CHECKED_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The labelling's id, a dot and a number. It stays the same when the label is corrected."""
     revision: _builtins.int
     product_id: _builtins.str
     author: _builtins.str
     origin: Global___Origin.ValueType
+    checked: _builtins.bool
+    """A person has looked at it again, so it is left off the list of probably wrong labels."""
     @_builtins.property
     def box(self) -> _recognition_pb2.Box: ...
     def __init__(
@@ -71,10 +74,11 @@ class Label(_message.Message):
         product_id: _builtins.str = ...,
         author: _builtins.str = ...,
         origin: Global___Origin.ValueType = ...,
+        checked: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["box", b"box"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["author", b"author", "box", b"box", "id", b"id", "origin", b"origin", "product_id", b"product_id", "revision", b"revision"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["author", b"author", "box", b"box", "checked", b"checked", "id", b"id", "origin", b"origin", "product_id", b"product_id", "revision", b"revision"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -332,12 +336,15 @@ class Bundle(_message.Message):
     EMBEDDER_FIELD_NUMBER: _builtins.int
     REGIONS_FIELD_NUMBER: _builtins.int
     DIMENSIONS_FIELD_NUMBER: _builtins.int
+    RANKER_FIELD_NUMBER: _builtins.int
     detector: _builtins.str
     embedder: _builtins.str
     regions: _builtins.str
     """The detector that finds gaps and obstructions."""
     dimensions: _builtins.int
     """Of the embedder's vectors."""
+    ranker: _builtins.str
+    """Empty when products are named by plain realgram."""
     def __init__(
         self,
         *,
@@ -345,10 +352,11 @@ class Bundle(_message.Message):
         embedder: _builtins.str = ...,
         regions: _builtins.str = ...,
         dimensions: _builtins.int = ...,
+        ranker: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["detector", b"detector", "dimensions", b"dimensions", "embedder", b"embedder", "regions", b"regions"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["detector", b"detector", "dimensions", b"dimensions", "embedder", b"embedder", "ranker", b"ranker", "regions", b"regions"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -338,10 +338,15 @@ class Anchor(_message.Message):
     LABEL_ID_FIELD_NUMBER: _builtins.int
     PRODUCT_ID_FIELD_NUMBER: _builtins.int
     CAPTURED_MS_FIELD_NUMBER: _builtins.int
+    GIVEN_MS_FIELD_NUMBER: _builtins.int
+    CHECKED_FIELD_NUMBER: _builtins.int
     labelling_id: _builtins.str
     label_id: _builtins.str
     product_id: _builtins.str
     captured_ms: _builtins.int
+    given_ms: _builtins.int
+    """The camera's latest capture time when the label arrived, or was last changed."""
+    checked: _builtins.bool
     def __init__(
         self,
         *,
@@ -349,14 +354,45 @@ class Anchor(_message.Message):
         label_id: _builtins.str = ...,
         product_id: _builtins.str = ...,
         captured_ms: _builtins.int = ...,
+        given_ms: _builtins.int = ...,
+        checked: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["captured_ms", b"captured_ms", "label_id", b"label_id", "labelling_id", b"labelling_id", "product_id", b"product_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["captured_ms", b"captured_ms", "checked", b"checked", "given_ms", b"given_ms", "label_id", b"label_id", "labelling_id", b"labelling_id", "product_id", b"product_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Anchor: _TypeAlias = Anchor  # noqa: Y015
+
+@_typing.final
+class Verdict(_message.Message):
+    """What the ranker makes of a track."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PRODUCT_ID_FIELD_NUMBER: _builtins.int
+    CONFIDENCE_FIELD_NUMBER: _builtins.int
+    NAMED_FIELD_NUMBER: _builtins.int
+    product_id: _builtins.str
+    """The likeliest product."""
+    confidence: _builtins.float
+    named: _builtins.bool
+    """Otherwise the track is unknown."""
+    def __init__(
+        self,
+        *,
+        product_id: _builtins.str = ...,
+        confidence: _builtins.float = ...,
+        named: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["confidence", b"confidence", "named", b"named", "product_id", b"product_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Verdict: _TypeAlias = Verdict  # noqa: Y015
 
 @_typing.final
 class Track(_message.Message):
@@ -378,6 +414,8 @@ class Track(_message.Message):
     EMPTIES_FIELD_NUMBER: _builtins.int
     DOUBTS_FIELD_NUMBER: _builtins.int
     UNLIKE_FIELD_NUMBER: _builtins.int
+    LABELLED_VECTOR_FIELD_NUMBER: _builtins.int
+    VERDICT_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     shelf: _builtins.str
     vector: _builtins.bytes
@@ -398,13 +436,19 @@ class Track(_message.Message):
     doubts: _builtins.int
     unlike: _builtins.str
     """The product that it was seen to differ from, which the label history therefore cannot vouch for."""
+    labelled_vector: _builtins.bytes
+    """`vector` as it was when the newest anchor was laid."""
     @_builtins.property
     def box(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """Left, top, right and bottom, in view pixels."""
 
     @_builtins.property
     def anchors(self) -> _containers.RepeatedCompositeFieldContainer[Global___Anchor]:
-        """Oldest first. The newest names it."""
+        """Oldest first. The newest counts."""
+
+    @_builtins.property
+    def verdict(self) -> Global___Verdict:
+        """It names the track in place of `guess` and `anchors`. Absent while a label is fresh, and without a ranker."""
 
     def __init__(
         self,
@@ -425,10 +469,12 @@ class Track(_message.Message):
         empties: _builtins.int = ...,
         doubts: _builtins.int = ...,
         unlike: _builtins.str = ...,
+        labelled_vector: _builtins.bytes = ...,
+        verdict: Global___Verdict | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["verdict", b"verdict"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["anchors", b"anchors", "box", b"box", "confidence", b"confidence", "confirmed", b"confirmed", "doubts", b"doubts", "empties", b"empties", "first_seen_ms", b"first_seen_ms", "guess", b"guess", "id", b"id", "last_seen_ms", b"last_seen_ms", "misses", b"misses", "shelf", b"shelf", "sightings", b"sightings", "unbroken_since_ms", b"unbroken_since_ms", "unlike", b"unlike", "vector", b"vector"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["anchors", b"anchors", "box", b"box", "confidence", b"confidence", "confirmed", b"confirmed", "doubts", b"doubts", "empties", b"empties", "first_seen_ms", b"first_seen_ms", "guess", b"guess", "id", b"id", "labelled_vector", b"labelled_vector", "last_seen_ms", b"last_seen_ms", "misses", b"misses", "shelf", b"shelf", "sightings", b"sightings", "unbroken_since_ms", b"unbroken_since_ms", "unlike", b"unlike", "vector", b"vector", "verdict", b"verdict"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

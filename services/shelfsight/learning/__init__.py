@@ -1,0 +1,1 @@
+"""Learns from recorded frames and their labels: evaluation, the ranker, and realgram's parameters."""

@@ -1,0 +1,53 @@
+"""From the ranker's chances to a name that holds still, or to unknown."""
+
+from collections.abc import Mapping
+
+from shelfsight.core.arrays import Array
+from shelfsight.core.naming import NAMING_CONFIDENCE
+from shelfsight.core.times import HOUR_MS
+from shelfsight.tracking.features import candidates_of
+from shelfsight.tracking.ranker import Rank
+from shelfsight.tracking.sightings import Sightings
+from shelfsight.tracking.tracks import held_for, name_of
+from shelfsight.v1.state_pb2 import Track, Verdict
+
+LABEL_BINDS_MS = 8 * HOUR_MS
+"""After that the labelled pack may well have been sold, so the label is evidence like any other."""
+_LEAD_TO_RENAME = 0.4
+"""Raising it stops more flicker, and lets a wrong name last longer."""
+_KEEPING_CONFIDENCE = 0.2
+
+
+def give_verdicts(
+    tracks: Mapping[int, Track], scores: Array, seen: Sightings, ranker: Rank | None, *, loyal: bool
+) -> None:
+    """`tracks` is by facing, and `scores` has a row for each. Verdicts never change how tracks are followed."""
+    if not ranker or not scores.size:
+        for track in tracks.values():
+            track.ClearField("verdict")
+        return
+    candidates = candidates_of(tracks, scores, seen)
+    for track, names, row in zip(tracks.values(), candidates.names, ranker(candidates).tolist(), strict=True):
+        if track.anchors and _binds(track, seen):
+            track.ClearField("verdict")
+        else:
+            has_past = track.HasField("verdict") or track.anchors
+            present = name_of(track) if loyal and has_past else ""
+            track.verdict.CopyFrom(_verdict(dict(zip(names, row, strict=True)), present))
+
+
+def _binds(track: Track, seen: Sightings) -> bool:
+    """A label that a person has checked binds for as long as its track lasts. So does one that search cannot judge."""
+    anchor = track.anchors[-1]
+    return (
+        anchor.checked
+        or seen.at_ms - anchor.given_ms <= LABEL_BINDS_MS
+        or held_for(track) not in seen.yardstick.columns
+    )
+
+
+def _verdict(chances: Mapping[str, float], present: str) -> Verdict:
+    best = max(chances, key=chances.__getitem__)
+    if chances.get(present, 0) > max(_KEEPING_CONFIDENCE, chances[best] - _LEAD_TO_RENAME):
+        return Verdict(product_id=present, confidence=chances[present], named=True)
+    return Verdict(product_id=best, confidence=chances[best], named=chances[best] > NAMING_CONFIDENCE)
