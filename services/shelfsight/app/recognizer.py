@@ -20,7 +20,7 @@ from shelfsight.core.recognition import Recognition
 from shelfsight.detect.detector import DEFAULT_MIN_SCORE, Detector
 from shelfsight.detect.models import DetectorModel
 from shelfsight.embed.embedder import Embedder
-from shelfsight.search.space import SearchSpace
+from shelfsight.search.space import NO_PRODUCT, SearchSpace
 from shelfsight.vision.photos import read_photo
 
 Location: TypeAlias = str | PathLike[str]
@@ -53,10 +53,11 @@ class Recognizer:
         regions = products if products.has_regions else DetectorModel(OnnxInference(SHIPPED_DETECTOR))
         embedding = Embedder(OnnxInference(Path(embedder or SHIPPED_EMBEDDER), threads=1), embedding_threads())
         space = SearchSpace(ExactIndex(), SqliteState(), "")
-        gallery = embed_gallery(embedding, _paths(catalog), _paths(labels), embedding_threads(), on_error)
+        detecting = Detector(products, regions)
+        gallery = embed_gallery(detecting, embedding, _paths(catalog), _paths(labels), embedding_threads(), on_error)
         space.replace(DEFAULT_COMPANY, gallery)
-        self._product_ids = sorted({name for batch in gallery for name in batch.product_ids})
-        self._reader = PhotoReader(Detector(products, regions), embedding, space if gallery else None)
+        self._product_ids = sorted({name for batch in gallery for name in batch.product_ids} - {NO_PRODUCT})
+        self._reader = PhotoReader(detecting, embedding, space if gallery else None)
 
     @property
     def product_ids(self) -> list[str]:

@@ -7,6 +7,7 @@ import numpy as np
 from shelfsight.core.arrays import Array, Boxes
 from shelfsight.core.geometry import best_ious, reading_order, warped
 from shelfsight.core.messages import to_box_messages, to_boxes
+from shelfsight.detect.bystanders import find_bystanders
 from shelfsight.detect.detector import DEFAULT_MIN_SCORE, Detections, Detector
 from shelfsight.v1 import shelf_pb2
 from shelfsight.v1.events_pb2 import Event, Frame
@@ -31,6 +32,12 @@ class DetectStage:
         if frame.quality in _READABLE and frame.regions:
             pixels = self._photos.pixels(frame.photo_key, frame.source)
             add_detections(frame, self._detector_of(event.bundle).detect(pixels, _FAINT_SCORE))
+        elif (labelling := event.labelling.labelling).labels and not labelling.fully_labelled:
+            pixels = self._photos.pixels(labelling.photo_key, labelling.file_name)
+            labelled = to_boxes(label.box for label in labelling.labels)
+            event.labelling.bystanders.extend(
+                to_box_messages(find_bystanders(self._detector_of(event.bundle), pixels, labelled))
+            )
         return [event]
 
 

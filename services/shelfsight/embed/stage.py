@@ -27,6 +27,9 @@ class EmbedStage:
             pixels = self._photos.pixels(labelling.photo_key, labelling.file_name)
             vectors = embedder.embed_many(pixels, to_boxes(label.box for label in labelling.labels))
             event.labelling.vectors.CopyFrom(to_matrix(vectors))
+            if event.labelling.bystanders:
+                others = embedder.embed_many(pixels, fronts_of(to_boxes(event.labelling.bystanders)))
+                event.labelling.bystander_vectors.CopyFrom(to_matrix(others))
         elif event.product.counts_as and event.product.product.pack_shot_keys:
             self._embed_pack_shots(embedder, event.product)
         return [event]

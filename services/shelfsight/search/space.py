@@ -13,18 +13,21 @@ from shelfsight.core.ports import Batch, Examples, Kind, State, VectorIndex
 from shelfsight.core.updates import read, update
 from shelfsight.core.yardstick import Yardstick
 from shelfsight.search.appearances import MOST_APPEARANCES, appearance_means, is_lone
+from shelfsight.search.screen import Screen
 from shelfsight.search.whitening import Whitening
 from shelfsight.v1.state_pb2 import SpaceRevision
 
+NO_PRODUCT = ""
 _NEAREST_MEANS, _NEAREST_CROPS = 30, 10
 _EXAMPLES_OF_A_PRODUCT = 1024
-_WHITENING_SAMPLE = {Kind.CROP: 8192, Kind.PACK_SHOT: 4096, Kind.LOOK: 400}
+_SAMPLE_FITTED = {Kind.CROP: 8192, Kind.PACK_SHOT: 4096, Kind.LOOK: 400, Kind.BYSTANDER: 4096}
 
 
 @dataclass
 class _Fitted:
     revision: str
     whitening: Whitening
+    screen: Screen
     directions: dict[str, Array] = field(default_factory=dict)
     lone_products: set[str] = field(default_factory=set)
 
@@ -44,6 +47,7 @@ class SearchSpace:
         key, job = f"{self._folder}/{company}", digest(*(batch.source for batch in batches))
         touched = {name for batch in batches for name in batch.product_ids}
         touched.update(*(self._index.products_in(company, batch.kind, batch.source) for batch in batches))
+        touched.discard(NO_PRODUCT)
 
         def begin(revision: SpaceRevision) -> None:
             # After a crash part-way, the index no longer says which products the old batch had.
@@ -82,7 +86,8 @@ class SearchSpace:
         # A label that lands during the search can lengthen the later lists.
         fewest = min(map(len, voters), default=0)
         lone = frozenset(fitted.lone_products & wanted)
-        return replace(yardstick, voters=[names[:fewest] for names in voters], lone_products=lone)
+        yardstick = replace(yardstick, voters=[names[:fewest] for names in voters], lone_products=lone)
+        return fitted.screen.applied(yardstick, vectors)
 
     def examples(self, company: str, limit: int, product_ids: Sequence[str] | None = None) -> tuple[Examples, int]:
         """The newest labelled crops, followed by pack shots; and how many are crops."""
@@ -102,10 +107,10 @@ class SearchSpace:
     def _fit(self, company: str, dimensions: int) -> _Fitted:
         revision = read(self._state, f"{self._folder}/{company}", SpaceRevision).revision
         if company not in self._fitted or self._fitted[company].revision != revision:
-            crops, shots, looks = (self._index.newest(company, *sample) for sample in _WHITENING_SAMPLE.items())
-            groups = list(_by_product(_joined([shots, crops])).values())
-            whitening = Whitening.fit(groups, list(_by_product(looks).values()), dimensions)
-            self._fitted[company] = _Fitted(revision, whitening)
+            crops, shots, looks, others = (self._index.newest(company, *sample) for sample in _SAMPLE_FITTED.items())
+            known = _joined([shots, crops])
+            whitening = Whitening.fit(list(_by_product(known).values()), list(_by_product(looks).values()), dimensions)
+            self._fitted[company] = _Fitted(revision, whitening, Screen.fit(known, others.vectors, whitening))
         return self._fitted[company]
 
 

@@ -8,7 +8,7 @@ from shelfsight.core.naming import name_by, write_names
 from shelfsight.core.ports import Batch, Kind
 from shelfsight.core.times import to_ms
 from shelfsight.records.library import Library
-from shelfsight.search.space import SearchSpace
+from shelfsight.search.space import NO_PRODUCT, SearchSpace
 from shelfsight.v1.events_pb2 import Event
 
 
@@ -42,7 +42,11 @@ class SearchStage:
         if labelling.revision >= self._library.labellings.find(event.company, labelling.id).revision:
             names, time_ms = [label.product_id for label in labelling.labels], to_ms(labelling.captured_at)
             batch = Batch(Kind.CROP, labelling.id, names, to_rows(update.vectors), store, time_ms)
-            update.forgotten_products.extend(space.replace(event.company, [batch]))
+            others = to_rows(update.bystander_vectors)
+            bystanders = Batch(Kind.BYSTANDER, labelling.id, [NO_PRODUCT] * len(others), others, store, time_ms)
+            update.forgotten_products.extend(space.replace(event.company, [batch, bystanders]))
+        update.ClearField("bystanders")
+        update.ClearField("bystander_vectors")
 
     def _learn_pack_shots(self, space: SearchSpace, event: Event) -> None:
         update, product = event.product, event.product.product

@@ -31,7 +31,7 @@ def guess_names(tracks: Mapping[int, Track], seen: Sightings, *, loyal: bool) ->
             row += _history_for(track, facing, seen)
         if loyal and track.guess in yardstick.columns:
             row[yardstick.columns[track.guess]] += _LOYALTY
-    confidences = yardstick.confidences(scores, scores.max(1)).tolist()
+    confidences = yardstick.confidences(scores, facings).tolist()
     for track, column, confidence in zip(tracks.values(), scores.argmax(1).tolist(), confidences, strict=True):
         best = yardstick.product_ids[column]
         needed = _KEEPING_CONFIDENCE if loyal and best == track.guess else NAMING_CONFIDENCE
@@ -47,7 +47,8 @@ def show_names(frame: Frame, tracks: Mapping[int, Track], scores: Array, seen: S
         if first in yardstick.columns:
             column = yardstick.columns[first]
             row[column] = max(row[column], np.delete(row, column).max(initial=-1) + _LOYALTY)
-    for (position, track), naming, row in zip(tracks.items(), name_by(scores, yardstick), scores, strict=True):
+    namings = name_by(scores, yardstick, np.array(list(tracks), int))
+    for (position, track), naming, row in zip(tracks.items(), namings, scores, strict=True):
         facing, history = frame.facings[position], _history_for(track, position, seen)
         write_names([facing], [replace(naming, product_id=name_of(track), confidence=confidence_of(track))])
         facing.track_id = track.id

@@ -21,13 +21,13 @@ class Naming:
     candidates: tuple[Candidate, ...] = ()
 
 
-def name_by(scores: Array, yardstick: Yardstick) -> list[Naming]:
+def name_by(scores: Array, yardstick: Yardstick, facings: Array | slice = slice(None)) -> list[Naming]:
     """`scores` has a row for each facing, and a column for each of the yardstick's products."""
     if not scores.size:
         return [Naming()] * len(scores)
     columns = best_columns(scores, CANDIDATES)
     best = np.take_along_axis(scores, columns, 1)
-    confidences = yardstick.confidences(scores, best[:, 0]).astype(float).round(4).tolist()
+    confidences = yardstick.confidences(scores, facings).astype(float).round(4).tolist()
     namings = []
     for own, row, confidence in zip(columns.tolist(), best.astype(float).round(4).tolist(), confidences, strict=True):
         candidates = tuple(map(Candidate, (yardstick.product_ids[column] for column in own), row))

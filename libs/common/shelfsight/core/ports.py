@@ -46,6 +46,8 @@ class Kind(StrEnum):
     PACK_SHOT = "pack shot"
     LOOK = "look"
     """A pack shot as it might look on a shelf."""
+    BYSTANDER = "bystander"
+    """A pack with no label, in a labelled photo."""
     MEAN = "mean"
     """One appearance of a product, over the whole company. It is not of unit length."""
 

@@ -27,6 +27,7 @@ class Yardstick:
     stranger_score: float
     voters: Sequence[Sequence[str]] = ()
     lone_products: frozenset[str] = frozenset()
+    stranger_shifts: Sequence[float] = ()
 
     @cached_property
     def product_ids(self) -> list[str]:
@@ -45,10 +46,15 @@ class Yardstick:
         starts = np.searchsorted(self.owners, self.product_ids)
         return np.asarray(np.maximum.reduceat(cosines, starts, axis=1))
 
-    def confidences(self, scores: Array, chosen: Array) -> Array:
-        """Each row's chosen score as a share of a softmax over the row and "none of these"."""
-        rivals = np.hstack([scores, np.full((len(scores), 1), self.stranger_score)])
-        return np.asarray(1 / np.exp(np.minimum((rivals - chosen[:, None]) / _TEMPERATURE, 50)).sum(1))
+    def stranger_scores(self, facings: Array | slice = slice(None)) -> Array:
+        """A column, of what "none of these" scores for each facing."""
+        shifts = np.array(self.stranger_shifts) if self.stranger_shifts else np.zeros(len(self.lengths))
+        return np.asarray(self.stranger_score + shifts[facings, None])
+
+    def confidences(self, scores: Array, facings: Array | slice = slice(None)) -> Array:
+        """Each row's best score as a share of a softmax over the row and "none of these"."""
+        rivals = np.hstack([scores, self.stranger_scores(facings)]) - scores.max(1, keepdims=True)
+        return np.asarray(1 / np.exp(np.minimum(rivals / _TEMPERATURE, 50)).sum(1))
 
     def only(self, product_ids: Container[str]) -> "Yardstick":
         rows = [row for row, owner in enumerate(self.owners) if owner in product_ids]
@@ -62,6 +68,7 @@ class Yardstick:
             lengths=self.lengths.tolist(),
             stranger_score=self.stranger_score,
             votes=[self.columns.get(name, -1) for names in self.voters for name in names],
+            stranger_shifts=self.stranger_shifts,
             lone_products=sorted(self.lone_products.intersection(self.owners)),
         )
 
@@ -72,7 +79,9 @@ class Yardstick:
         votes = np.array(message.votes, int).reshape(len(lengths), -1) if message.votes else np.zeros((0, 0), int)
         voters = np.array([*dict.fromkeys(owners), ""], object)[votes].tolist()
         directions, lone = to_rows(message.directions), frozenset(message.lone_products)
-        return Yardstick(owners, directions, centre, lengths, message.stranger_score, voters, lone)
+        return Yardstick(
+            owners, directions, centre, lengths, message.stranger_score, voters, lone, message.stranger_shifts[:]
+        )
 
 
 def best_columns(scores: Array, count: int) -> Array:

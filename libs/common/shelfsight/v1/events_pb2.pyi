@@ -256,6 +256,7 @@ class Yardstick(_message.Message):
     STRANGER_SCORE_FIELD_NUMBER: _builtins.int
     VOTES_FIELD_NUMBER: _builtins.int
     LONE_PRODUCTS_FIELD_NUMBER: _builtins.int
+    STRANGER_SHIFTS_FIELD_NUMBER: _builtins.int
     stranger_score: _builtins.float
     """What a product outside the catalogue may score."""
     @_builtins.property
@@ -282,6 +283,10 @@ class Yardstick(_message.Message):
     def lone_products(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Products that are known from one picture alone."""
 
+    @_builtins.property
+    def stranger_shifts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """For each facing, what its likeness to unlabelled packs adds to `stranger_score`. Empty when that is nothing."""
+
     def __init__(
         self,
         *,
@@ -292,10 +297,11 @@ class Yardstick(_message.Message):
         stranger_score: _builtins.float = ...,
         votes: _abc.Iterable[_builtins.int] | None = ...,
         lone_products: _abc.Iterable[_builtins.str] | None = ...,
+        stranger_shifts: _abc.Iterable[_builtins.float] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["directions", b"directions"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["centre", b"centre", "directions", b"directions", "lengths", b"lengths", "lone_products", b"lone_products", "product_ids", b"product_ids", "stranger_score", b"stranger_score", "votes", b"votes"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["centre", b"centre", "directions", b"directions", "lengths", b"lengths", "lone_products", b"lone_products", "product_ids", b"product_ids", "stranger_score", b"stranger_score", "stranger_shifts", b"stranger_shifts", "votes", b"votes"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -444,7 +450,9 @@ class LabellingUpdate(_message.Message):
 
     LABELLING_FIELD_NUMBER: _builtins.int
     PLACEMENT_FIELD_NUMBER: _builtins.int
+    BYSTANDERS_FIELD_NUMBER: _builtins.int
     VECTORS_FIELD_NUMBER: _builtins.int
+    BYSTANDER_VECTORS_FIELD_NUMBER: _builtins.int
     FORGOTTEN_PRODUCTS_FIELD_NUMBER: _builtins.int
     REGIONS_FIELD_NUMBER: _builtins.int
     @_builtins.property
@@ -456,9 +464,15 @@ class LabellingUpdate(_message.Message):
         """Absent when the photo cannot be lined up with the camera's view."""
 
     @_builtins.property
-    def vectors(self) -> Global___Matrix:
-        """From embed: a row for each label."""
+    def bystanders(self) -> _containers.RepeatedCompositeFieldContainer[_recognition_pb2.Box]:
+        """From detect: packs in the photo that have no label. Search drops them."""
 
+    @_builtins.property
+    def vectors(self) -> Global___Matrix:
+        """From embed: a row for each label, and for each bystander."""
+
+    @_builtins.property
+    def bystander_vectors(self) -> Global___Matrix: ...
     @_builtins.property
     def forgotten_products(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """From search: products whose last example this took away."""
@@ -472,13 +486,15 @@ class LabellingUpdate(_message.Message):
         *,
         labelling: _records_pb2.Labelling | None = ...,
         placement: Global___Placement | None = ...,
+        bystanders: _abc.Iterable[_recognition_pb2.Box] | None = ...,
         vectors: Global___Matrix | None = ...,
+        bystander_vectors: Global___Matrix | None = ...,
         forgotten_products: _abc.Iterable[_builtins.str] | None = ...,
         regions: _abc.Iterable[Global___Region] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["labelling", b"labelling", "placement", b"placement", "vectors", b"vectors"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["bystander_vectors", b"bystander_vectors", "labelling", b"labelling", "placement", b"placement", "vectors", b"vectors"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["forgotten_products", b"forgotten_products", "labelling", b"labelling", "placement", b"placement", "regions", b"regions", "vectors", b"vectors"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bystander_vectors", b"bystander_vectors", "bystanders", b"bystanders", "forgotten_products", b"forgotten_products", "labelling", b"labelling", "placement", b"placement", "regions", b"regions", "vectors", b"vectors"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
