@@ -15,6 +15,7 @@ from shelfsight.core.models import SHIPPED_DETECTOR
 from shelfsight.core.vectors import unit
 from shelfsight.search.whitening import Whitening
 from shelfsight.training.classifier.accuracy import measure
+from shelfsight.training.embedder.real_crops import read_real_crops
 from shelfsight.training.embedder.recipe import fit_embedder, train_embedder
 from shelfsight.training.inference import describe
 from shelfsight.training.long_tail.splits import cut_to_imbalance
@@ -53,7 +54,7 @@ class EmbedderRuns:
             strategy=None if strategy in (USUAL, NO_STRATEGY) else parse_strategy(strategy),
             labelled_share=USUAL_LABELLED_SHARE if strategy == USUAL else _LABELLED_SHARE,
         )
-        network, _ = fit_embedder(options, raise_error)
+        network, _ = fit_embedder(options, read_real_crops(options, None, raise_error), raise_error)
         options.checkpoint.unlink()
 
         (known_ids, known), (query_ids, queries) = _read(first.catalogs[0]), _read(data / "grocerystore/query")

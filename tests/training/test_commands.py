@@ -5,6 +5,7 @@ import torch
 
 from shelfsight.core.errors import raise_error
 from shelfsight.core.models import SHIPPED_DETECTOR, SHIPPED_EMBEDDER
+from shelfsight.training.embedder.real_crops import read_real_crops
 from shelfsight.training.embedder.recipe import fit_embedder
 from shelfsight.training.export import read_weights
 from shelfsight.training.long_tail.strategy import parse_strategy
@@ -49,7 +50,7 @@ def test_a_strategy_trains_the_embedder(shop, tmp_path, capsys, strategy):
         labelled_share=0.5,
     )
 
-    network, _ = fit_embedder(options, raise_error)
+    network, _ = fit_embedder(options, read_real_crops(options, None, raise_error), raise_error)
 
     assert float(capsys.readouterr().err.split("labelled ")[-1].split()[0]) > 0
     assert all(weight.isfinite().all() for weight in network.state_dict().values())

@@ -37,7 +37,7 @@ def record_tape(
 
         def listen(topic: Topic, event: Event) -> None:
             if topic == Topic.SEARCHED:
-                proto.serialize_length_prefixed(event, stream)
+                proto.serialize_length_prefixed(event, stream)  # type: ignore[arg-type]
             elif topic == Topic.TRACKED:
                 on_frame(len(wanted))
 

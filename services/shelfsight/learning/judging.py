@@ -51,7 +51,7 @@ def judge(tape: Tape, outcomes: Iterable[Outcome]) -> Iterator[Judged]:
         beliefs = [
             (one.confidence, is_same(one.candidates[0].product_id, name)) for one, name in found if one.candidates
         ]
-        yield Judged(outcome.path, frame, (boxes, names), basis and basis.path, said, beliefs)
+        yield Judged(outcome.path, frame, (boxes, names), basis.path if basis else None, said, beliefs)
         if outcome.path in tape.labels:
             labelled.append(outcome)
 

@@ -43,5 +43,5 @@ class Tape:
 
     def events(self) -> Iterator[Event]:
         with self.file.open("rb") as stream:
-            while (event := proto.parse_length_prefixed(Event, stream)) is not None:
+            while (event := proto.parse_length_prefixed(Event, stream)) is not None:  # type: ignore[arg-type]
                 yield event

@@ -56,7 +56,9 @@ class Screen:
         weights, leverage = sums @ inverse, ((known @ inverse) * known).sum(1)
         left_out = ((known * weights[numbers]).sum(1) - leverage) / (1 - leverage)
         usual = np.bincount(numbers, left_out) / counts
-        usable = np.flatnonzero((counts >= LEAST_LABELS) & (usual >= _LEAST_RESPONSE) & (passed_over <= _MOST_PASSED_OVER * counts))
+        usable = np.flatnonzero(
+            (counts >= LEAST_LABELS) & (usual >= _LEAST_RESPONSE) & (passed_over <= _MOST_PASSED_OVER * counts)
+        )
         return Screen(whitening, {str(names[one]): weights[one] / usual[one] for one in usable})
 
     def applied(self, yardstick: Yardstick, vectors: Vectors) -> Yardstick:

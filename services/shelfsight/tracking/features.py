@@ -160,7 +160,7 @@ def _best_of_each(values: Array, owners: Array, products: int) -> Array:
 def _best_rival(values: Array, least: float) -> Array:
     """For each column, the row's largest value in any other."""
     second, first = np.partition(np.pad(values, ((0, 0), (1, 0)), constant_values=least), -2, 1)[:, -2:].T
-    return np.where(values == first[:, None], second[:, None], first[:, None])
+    return np.asarray(np.where(values == first[:, None], second[:, None], first[:, None]))
 
 
 def _margins(scores: Array) -> Array:
