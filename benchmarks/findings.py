@@ -8,12 +8,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from ladder import Rows
-from series import Series, run
+from ladder import STORE_SEEDS, Rows
 
+from shelfsight.app.replay import Replay, find_recorded, local_system
+from shelfsight.core.errors import raise_error
 from shelfsight.core.geometry import as_boxes, best_ious, covered_shares
 from shelfsight.core.messages import to_boxes
+from shelfsight.core.settings import Settings
 from shelfsight.core.times import HOUR_MS, to_ms
+from shelfsight.core.topics import Topic
 from shelfsight.query.findings.docket import Docket
 from shelfsight.query.findings.inspection import Inspection
 from shelfsight.simulator.recording import LABEL_DELAY_HOURS, Recording, record_store
@@ -28,8 +31,6 @@ from shelfsight.v1.review_pb2 import Review
 from shelfsight.vision.catalog import find_pack_shots
 from shelfsight.vision.labels.dataset import read_labels
 
-# Thresholds were chosen on other seeds. Never tune on these.
-_STORE_SEEDS = (800_001, 800_002, 800_003)
 BUSY = Trade(sales=2.5, strays=0.1)
 _KINDS = {OUT: "out of stock", MISPLACED: "misplaced"}
 _DEADLINE_FRAMES = 2
@@ -68,7 +69,7 @@ class Score:
 
 def simulated_findings() -> Rows:
     scores = {True: Score(), False: Score()}
-    for seed in _STORE_SEEDS:
+    for seed in STORE_SEEDS:
         with TemporaryDirectory() as folder:
             recording, events = tracked_store(StorePlan(seed, days=4, cameras=2, trade=BUSY), Path(folder))
         for planned, score in scores.items():
@@ -81,18 +82,28 @@ def simulated_findings() -> Rows:
 def tracked_store(plan: StorePlan, folder: Path) -> tuple[Recording, dict[Path, Event]]:
     recording = record_store(SimulatedStore(plan), folder, "store")
     shots, labelled = find_pack_shots(recording.catalog), read_labels(recording.labels)
-    outcomes = run(Series(recording.frames, {}, shots, labelled, LABEL_DELAY_HOURS * HOUR_MS))
-    return recording, {path: outcome.event for path, outcome in outcomes.items()}
+    events = {}
+
+    def listen(topic: Topic, event: Event) -> None:
+        if topic == Topic.TRACKED:
+            events[Path(event.frame.source)] = event
+
+    with local_system(Settings()) as system:
+        replay = Replay(system, listen, raise_error, LABEL_DELAY_HOURS * HOUR_MS)
+        replay.run(find_recorded(system, recording.frames, raise_error), shots, labelled)
+    return recording, events
 
 
 def score_store(recording: Recording, events: Mapping[Path, Event], score: Score, *, planned: bool) -> None:
     """A finding is true if it is the first for a real episode: a stock-out by its product, a stray by its place."""
+    pictured = {shot.product_id for shot in find_pack_shots(recording.catalog)}
     for _, paths in groupby(sorted(events), key=lambda path: path.parent):
         review, current = Review(), dict[object, Episode]()
         for path in paths:
             slots, frame = recording.slots.get(path, ()), events[path].frame
             docket = Docket(review, to_ms(frame.captured_at))
-            Inspection(frame, events[path].shelves[0].state, _planogram(slots if planned else ())).carry_out(docket)
+            state, planogram = events[path].shelves[0].state, _planogram(slots if planned else ())
+            Inspection(frame, state, planogram, has_pack_shot=pictured.__contains__).carry_out(docket)
             opened = [one.finding for one in docket.events if one.kind == FINDING_EVENT_KIND_OPENED]
             if not slots:
                 score.counts.update((finding.kind, "dark") for finding in opened)

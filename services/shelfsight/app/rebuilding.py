@@ -14,6 +14,7 @@ from shelfsight.core.errors import InputError, OnError
 from shelfsight.core.label_history import WINDOW_MS
 from shelfsight.core.times import to_ms
 from shelfsight.core.updates import copied, read
+from shelfsight.detect.stage import DetectStage
 from shelfsight.embed.stage import EmbedStage
 from shelfsight.ingest.delivery import deliver, from_inbox
 from shelfsight.query.findings.reviews import Reviews
@@ -22,7 +23,7 @@ from shelfsight.records.frames import MOST_AHEAD_MS, FrameRef
 from shelfsight.records.labellings import announcement_of
 from shelfsight.records.library import Library
 from shelfsight.search.stage import SearchStage
-from shelfsight.tracking.stage import TrackingStage
+from shelfsight.tracking.stage import track_ledger
 from shelfsight.v1.events_pb2 import Event, ProductUpdate
 from shelfsight.v1.records_pb2 import Bundle, Labelling
 from shelfsight.v1.state_pb2 import LabelHistory
@@ -74,7 +75,9 @@ def _fill_index(
     """Returns what it has indexed: each product as it stood, and each labelling's revision."""
     library, products, labellings = system.library, {}, {}
     system.index(bundle.embedder).create(bundle.dimensions)
-    embed, search = EmbedStage(system.embedder, StoredPhotos(system.blobs, kept=0)), SearchStage(system.space, library)
+    photos = StoredPhotos(system.blobs, kept=1)
+    detect, embed = DetectStage(system.detector, photos), EmbedStage(system.embedder, photos)
+    search = SearchStage(system.space, library)
     for event in _all_examples(library):
         if event.HasField("product"):
             products[event.company, event.product.product.product_id] = copied(event.product)
@@ -82,7 +85,7 @@ def _fill_index(
             labellings[event.company, event.labelling.labelling.id] = event.labelling.labelling.revision
         event.bundle.CopyFrom(bundle)
         try:
-            search.handle(*embed.handle(event))
+            search.handle(*embed.handle(*detect.handle(event)))
         except InputError as error:
             on_error(error)
     return products, labellings
@@ -126,7 +129,7 @@ def _restore_cameras(system: System, labellings: Sequence[Labelling]) -> int:
 def _is_remembered(system: System, camera: str, recent: Sequence[Labelling]) -> bool:
     """Frames that came after the state was lost have made tracks, but cannot have brought the labels back."""
     known = {one.id for one in read(system.state, history_key(camera), LabelHistory).labellings}
-    return known.issuperset(one.id for one in recent) and bool(TrackingStage(system.state).memory(camera).latest.id)
+    return known.issuperset(one.id for one in recent) and bool(track_ledger(system.state).memory(camera).latest.id)
 
 
 def _empty_inbox(system: System) -> bool:

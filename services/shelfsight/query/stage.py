@@ -74,4 +74,6 @@ class QueryStage:
         def name_of(product_id: str) -> str:
             return product_id and (find(product_id).name or names.get(product_id) or product_id)
 
-        return Inspection(event.frame, state, planogram, name_of, partial(counts_as, find))
+        return Inspection(
+            event.frame, state, planogram, name_of, partial(counts_as, find), lambda one: bool(find(one).pack_shot_keys)
+        )

@@ -26,27 +26,31 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from shelfsight.v1 import recognition_pb2 as shelfsight_dot_v1_dot_recognition__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ashelfsight/v1/layout.proto\x12\rshelfsight.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1fshelfsight/v1/recognition.proto\"\xbc\x02\n\x08Position\x12\x1f\n\x03\x62ox\x18\x01 \x01(\x0b\x32\x12.shelfsight.v1.Box\x12)\n\x08standing\x18\x02 \x01(\x0e\x32\x17.shelfsight.v1.Standing\x12\x0e\n\x06hidden\x18\x03 \x01(\x08\x12\x12\n\nproduct_id\x18\x04 \x01(\t\x12\x1b\n\x13\x65xpected_product_id\x18\x05 \x01(\t\x12\x0f\n\x07planned\x18\x06 \x01(\x08\x12\r\n\x05level\x18\x07 \x01(\x05\x12\x10\n\x08track_id\x18\x08 \x01(\t\x12\x12\n\nconfidence\x18\t \x01(\x01\x12\x13\n\x0blook_alikes\x18\n \x03(\t\x12\n\n\x02id\x18\x0b \x01(\t\x12\x11\n\tsightings\x18\x0c \x01(\x05\x12)\n\x05since\x18\r \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"1\n\x03Row\x12*\n\tpositions\x18\x01 \x03(\x0b\x32\x17.shelfsight.v1.Position\"\xb6\x01\n\x06Layout\x12\r\n\x05shelf\x18\x01 \x01(\t\x12\x10\n\x08\x66rame_id\x18\x02 \x01(\t\x12/\n\x0b\x63\x61ptured_at\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05width\x18\x04 \x01(\x05\x12\x0e\n\x06height\x18\x05 \x01(\x05\x12 \n\x04rows\x18\x06 \x03(\x0b\x32\x12.shelfsight.v1.Row\x12\x19\n\x11planogram_version\x18\x07 \x01(\x05\"B\n\x0fPlannedPosition\x12\x12\n\nproduct_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\r\n\x05level\x18\x03 \x01(\x05\"?\n\nPlannedRow\x12\x31\n\tpositions\x18\x01 \x03(\x0b\x32\x1e.shelfsight.v1.PlannedPosition\"\x9f\x01\n\tPlanogram\x12\r\n\x05shelf\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x05\x12)\n\x05since\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\'\n\x04rows\x18\x04 \x03(\x0b\x32\x19.shelfsight.v1.PlannedRow\x12\x0e\n\x06source\x18\x05 \x01(\t\x12\x0e\n\x06\x61uthor\x18\x06 \x01(\t\"@\n\x10PlanogramHistory\x12,\n\nplanograms\x18\x01 \x03(\x0b\x32\x18.shelfsight.v1.Planogram*\xa0\x01\n\x08Standing\x12\x18\n\x14STANDING_UNSPECIFIED\x10\x00\x12\x12\n\x0eSTANDING_RIGHT\x10\x01\x12\x12\n\x0eSTANDING_EMPTY\x10\x02\x12\x12\n\x0eSTANDING_WRONG\x10\x03\x12\x14\n\x10STANDING_UNKNOWN\x10\x04\x12\x12\n\x0eSTANDING_EXTRA\x10\x05\x12\x14\n\x10STANDING_MISSING\x10\x06\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ashelfsight/v1/layout.proto\x12\rshelfsight.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1fshelfsight/v1/recognition.proto\"\xac\x03\n\x08Position\x12\x1f\n\x03\x62ox\x18\x01 \x01(\x0b\x32\x12.shelfsight.v1.Box\x12)\n\x08standing\x18\x02 \x01(\x0e\x32\x17.shelfsight.v1.Standing\x12\x0e\n\x06hidden\x18\x03 \x01(\x08\x12\x12\n\nproduct_id\x18\x04 \x01(\t\x12\x1b\n\x13\x65xpected_product_id\x18\x05 \x01(\t\x12\x0f\n\x07planned\x18\x06 \x01(\x08\x12\r\n\x05level\x18\x07 \x01(\x05\x12\x10\n\x08track_id\x18\x08 \x01(\t\x12\x12\n\nconfidence\x18\t \x01(\x01\x12;\n\nshortfalls\x18\n \x03(\x0b\x32\'.shelfsight.v1.Position.ShortfallsEntry\x12\n\n\x02id\x18\x0b \x01(\t\x12\x11\n\tsightings\x18\x0c \x01(\x05\x12)\n\x05since\x18\r \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x13\n\x0bintruder_id\x18\x0e \x01(\t\x1a\x31\n\x0fShortfallsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x02:\x02\x38\x01\"1\n\x03Row\x12*\n\tpositions\x18\x01 \x03(\x0b\x32\x17.shelfsight.v1.Position\"\xb6\x01\n\x06Layout\x12\r\n\x05shelf\x18\x01 \x01(\t\x12\x10\n\x08\x66rame_id\x18\x02 \x01(\t\x12/\n\x0b\x63\x61ptured_at\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05width\x18\x04 \x01(\x05\x12\x0e\n\x06height\x18\x05 \x01(\x05\x12 \n\x04rows\x18\x06 \x03(\x0b\x32\x12.shelfsight.v1.Row\x12\x19\n\x11planogram_version\x18\x07 \x01(\x05\"B\n\x0fPlannedPosition\x12\x12\n\nproduct_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\r\n\x05level\x18\x03 \x01(\x05\"?\n\nPlannedRow\x12\x31\n\tpositions\x18\x01 \x03(\x0b\x32\x1e.shelfsight.v1.PlannedPosition\"\x9f\x01\n\tPlanogram\x12\r\n\x05shelf\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x05\x12)\n\x05since\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\'\n\x04rows\x18\x04 \x03(\x0b\x32\x19.shelfsight.v1.PlannedRow\x12\x0e\n\x06source\x18\x05 \x01(\t\x12\x0e\n\x06\x61uthor\x18\x06 \x01(\t\"@\n\x10PlanogramHistory\x12,\n\nplanograms\x18\x01 \x03(\x0b\x32\x18.shelfsight.v1.Planogram*\xa0\x01\n\x08Standing\x12\x18\n\x14STANDING_UNSPECIFIED\x10\x00\x12\x12\n\x0eSTANDING_RIGHT\x10\x01\x12\x12\n\x0eSTANDING_EMPTY\x10\x02\x12\x12\n\x0eSTANDING_WRONG\x10\x03\x12\x14\n\x10STANDING_UNKNOWN\x10\x04\x12\x12\n\x0eSTANDING_EXTRA\x10\x05\x12\x14\n\x10STANDING_MISSING\x10\x06\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'shelfsight.v1.layout_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_STANDING']._serialized_start=1028
-  _globals['_STANDING']._serialized_end=1188
+  _globals['_POSITION_SHORTFALLSENTRY']._loaded_options = None
+  _globals['_POSITION_SHORTFALLSENTRY']._serialized_options = b'8\001'
+  _globals['_STANDING']._serialized_start=1140
+  _globals['_STANDING']._serialized_end=1300
   _globals['_POSITION']._serialized_start=112
-  _globals['_POSITION']._serialized_end=428
-  _globals['_ROW']._serialized_start=430
-  _globals['_ROW']._serialized_end=479
-  _globals['_LAYOUT']._serialized_start=482
-  _globals['_LAYOUT']._serialized_end=664
-  _globals['_PLANNEDPOSITION']._serialized_start=666
-  _globals['_PLANNEDPOSITION']._serialized_end=732
-  _globals['_PLANNEDROW']._serialized_start=734
-  _globals['_PLANNEDROW']._serialized_end=797
-  _globals['_PLANOGRAM']._serialized_start=800
-  _globals['_PLANOGRAM']._serialized_end=959
-  _globals['_PLANOGRAMHISTORY']._serialized_start=961
-  _globals['_PLANOGRAMHISTORY']._serialized_end=1025
+  _globals['_POSITION']._serialized_end=540
+  _globals['_POSITION_SHORTFALLSENTRY']._serialized_start=491
+  _globals['_POSITION_SHORTFALLSENTRY']._serialized_end=540
+  _globals['_ROW']._serialized_start=542
+  _globals['_ROW']._serialized_end=591
+  _globals['_LAYOUT']._serialized_start=594
+  _globals['_LAYOUT']._serialized_end=776
+  _globals['_PLANNEDPOSITION']._serialized_start=778
+  _globals['_PLANNEDPOSITION']._serialized_end=844
+  _globals['_PLANNEDROW']._serialized_start=846
+  _globals['_PLANNEDROW']._serialized_end=909
+  _globals['_PLANOGRAM']._serialized_start=912
+  _globals['_PLANOGRAM']._serialized_end=1071
+  _globals['_PLANOGRAMHISTORY']._serialized_start=1073
+  _globals['_PLANOGRAMHISTORY']._serialized_end=1137
 # @@protoc_insertion_point(module_scope)

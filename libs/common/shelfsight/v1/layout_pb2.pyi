@@ -66,6 +66,26 @@ class Position(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class ShortfallsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.float
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.float = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     BOX_FIELD_NUMBER: _builtins.int
     STANDING_FIELD_NUMBER: _builtins.int
     HIDDEN_FIELD_NUMBER: _builtins.int
@@ -75,10 +95,11 @@ class Position(_message.Message):
     LEVEL_FIELD_NUMBER: _builtins.int
     TRACK_ID_FIELD_NUMBER: _builtins.int
     CONFIDENCE_FIELD_NUMBER: _builtins.int
-    LOOK_ALIKES_FIELD_NUMBER: _builtins.int
+    SHORTFALLS_FIELD_NUMBER: _builtins.int
     ID_FIELD_NUMBER: _builtins.int
     SIGHTINGS_FIELD_NUMBER: _builtins.int
     SINCE_FIELD_NUMBER: _builtins.int
+    INTRUDER_ID_FIELD_NUMBER: _builtins.int
     standing: Global___Standing.ValueType
     hidden: _builtins.bool
     """Not seen in this frame. The rest is as it was last seen."""
@@ -96,11 +117,13 @@ class Position(_message.Message):
     """It stays the same while packs come and go."""
     sightings: _builtins.int
     """How many frames have shown it as it is, and the first of them."""
+    intruder_id: _builtins.str
+    """The product that has been seen to take the place of the usual one. It may be only the likeliest of several."""
     @_builtins.property
     def box(self) -> _recognition_pb2.Box: ...
     @_builtins.property
-    def look_alikes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Products that score so nearly as well that the pack may be one of them."""
+    def shortfalls(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
+        """How far each likely product scored below the best, by this photo alone. Empty for a pack that is like none."""
 
     @_builtins.property
     def since(self) -> _timestamp_pb2.Timestamp: ...
@@ -116,14 +139,15 @@ class Position(_message.Message):
         level: _builtins.int = ...,
         track_id: _builtins.str = ...,
         confidence: _builtins.float = ...,
-        look_alikes: _abc.Iterable[_builtins.str] | None = ...,
+        shortfalls: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
         id: _builtins.str = ...,
         sightings: _builtins.int = ...,
         since: _timestamp_pb2.Timestamp | None = ...,
+        intruder_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "since", b"since"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "confidence", b"confidence", "expected_product_id", b"expected_product_id", "hidden", b"hidden", "id", b"id", "level", b"level", "look_alikes", b"look_alikes", "planned", b"planned", "product_id", b"product_id", "sightings", b"sightings", "since", b"since", "standing", b"standing", "track_id", b"track_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "confidence", b"confidence", "expected_product_id", b"expected_product_id", "hidden", b"hidden", "id", b"id", "intruder_id", b"intruder_id", "level", b"level", "planned", b"planned", "product_id", b"product_id", "shortfalls", b"shortfalls", "sightings", b"sightings", "since", b"since", "standing", b"standing", "track_id", b"track_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -29,27 +29,31 @@ from shelfsight.v1 import layout_pb2 as shelfsight_dot_v1_dot_layout__pb2
 from shelfsight.v1 import shelf_pb2 as shelfsight_dot_v1_dot_shelf__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ashelfsight/v1/review.proto\x12\rshelfsight.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1ashelfsight/v1/events.proto\x1a\x1cshelfsight/v1/findings.proto\x1a\x1ashelfsight/v1/layout.proto\x1a\x19shelfsight/v1/shelf.proto\"\xbf\x01\n\x0b\x46rameResult\x12\x0e\n\x06\x63\x61mera\x18\x01 \x01(\t\x12#\n\x05\x66rame\x18\x02 \x01(\x0b\x32\x14.shelfsight.v1.Frame\x12)\n\x06states\x18\x03 \x03(\x0b\x32\x19.shelfsight.v1.ShelfState\x12&\n\x07layouts\x18\x04 \x03(\x0b\x32\x15.shelfsight.v1.Layout\x12(\n\x08\x66indings\x18\x05 \x03(\x0b\x32\x16.shelfsight.v1.Finding\"{\n\x04Spot\x12\x0b\n\x03\x62ox\x18\x01 \x03(\x02\x12)\n\x08position\x18\x02 \x01(\x0b\x32\x17.shelfsight.v1.Position\x12\x10\n\x08track_id\x18\x03 \x01(\t\x12\x19\n\x11\x65xpected_since_ms\x18\x04 \x01(\x03\x12\x0e\n\x06misses\x18\x05 \x01(\x05\"C\n\x07\x43oncern\x12\x0f\n\x07subject\x18\x01 \x01(\t\x12\'\n\x07\x66inding\x18\x02 \x01(\x0b\x32\x16.shelfsight.v1.Finding\"[\n\x0c\x46indingBatch\x12\n\n\x02id\x18\x01 \x01(\t\x12+\n\x06\x65vents\x18\x02 \x03(\x0b\x32\x1b.shelfsight.v1.FindingEvent\x12\x12\n\noffered_at\x18\x03 \x01(\x03\"\x88\x06\n\x06Review\x12\r\n\x05shelf\x18\x01 \x01(\t\x12\x0e\n\x06serial\x18\x02 \x01(\x03\x12\x0e\n\x06\x63\x61mera\x18\x03 \x01(\t\x12\x14\n\x0cleads_camera\x18\x04 \x01(\x08\x12\x10\n\x08\x66rame_id\x18\x05 \x01(\t\x12/\n\x0b\x63\x61ptured_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\'\n\x07quality\x18\x07 \x01(\x0e\x32\x16.shelfsight.v1.Quality\x12\r\n\x05width\x18\x08 \x01(\x05\x12\x0e\n\x06height\x18\t \x01(\x05\x12\x10\n\x08heard_ms\x18\n \x01(\x03\x12\x16\n\x0e\x66irst_frame_ms\x18\x0b \x01(\x03\x12+\n\x07trouble\x18\x0c \x01(\x0e\x32\x1a.shelfsight.v1.FindingKind\x12\x17\n\x0ftroubled_frames\x18\r \x01(\x05\x12\x19\n\x11troubled_since_ms\x18\x0e \x01(\x03\x12+\n\tplacement\x18\x0f \x01(\x0b\x32\x18.shelfsight.v1.Placement\x12%\n\x06region\x18\x10 \x01(\x0b\x32\x15.shelfsight.v1.Region\x12%\n\x06layout\x18\x11 \x01(\x0b\x32\x15.shelfsight.v1.Layout\x12\"\n\x05spots\x18\x12 \x03(\x0b\x32\x13.shelfsight.v1.Spot\x12\x10\n\x08reset_ms\x18\x13 \x01(\x03\x12\x1c\n\x14products_before_move\x18\x14 \x03(\t\x12(\n\x08\x63oncerns\x18\x15 \x03(\x0b\x32\x16.shelfsight.v1.Concern\x12\x45\n\x11restocked_after_s\x18\x16 \x03(\x0b\x32*.shelfsight.v1.Review.RestockedAfterSEntry\x12+\n\x06outbox\x18\x17 \x03(\x0b\x32\x1b.shelfsight.v1.FindingBatch\x1a\x36\n\x14RestockedAfterSEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"P\n\x08Progress\x12\r\n\x05\x62\x61tch\x18\x01 \x01(\x03\x12\x0e\n\x06\x65vents\x18\x02 \x01(\x05\x12\x0e\n\x06sender\x18\x03 \x01(\t\x12\x15\n\rheld_until_ms\x18\x04 \x01(\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ashelfsight/v1/review.proto\x12\rshelfsight.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1ashelfsight/v1/events.proto\x1a\x1cshelfsight/v1/findings.proto\x1a\x1ashelfsight/v1/layout.proto\x1a\x19shelfsight/v1/shelf.proto\"\xbf\x01\n\x0b\x46rameResult\x12\x0e\n\x06\x63\x61mera\x18\x01 \x01(\t\x12#\n\x05\x66rame\x18\x02 \x01(\x0b\x32\x14.shelfsight.v1.Frame\x12)\n\x06states\x18\x03 \x03(\x0b\x32\x19.shelfsight.v1.ShelfState\x12&\n\x07layouts\x18\x04 \x03(\x0b\x32\x15.shelfsight.v1.Layout\x12(\n\x08\x66indings\x18\x05 \x03(\x0b\x32\x16.shelfsight.v1.Finding\"\x9c\x02\n\x04Spot\x12\x0b\n\x03\x62ox\x18\x01 \x03(\x02\x12)\n\x08position\x18\x02 \x01(\x0b\x32\x17.shelfsight.v1.Position\x12\x10\n\x08track_id\x18\x03 \x01(\t\x12\x19\n\x11\x65xpected_since_ms\x18\x04 \x01(\x03\x12\x0e\n\x06misses\x18\x05 \x01(\x05\x12\x42\n\x10usual_shortfalls\x18\x06 \x03(\x0b\x32(.shelfsight.v1.Spot.UsualShortfallsEntry\x12\r\n\x05swing\x18\x07 \x01(\x02\x12\x14\n\x0cswung_frames\x18\x08 \x01(\x05\x1a\x36\n\x14UsualShortfallsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x02:\x02\x38\x01\"C\n\x07\x43oncern\x12\x0f\n\x07subject\x18\x01 \x01(\t\x12\'\n\x07\x66inding\x18\x02 \x01(\x0b\x32\x16.shelfsight.v1.Finding\"[\n\x0c\x46indingBatch\x12\n\n\x02id\x18\x01 \x01(\t\x12+\n\x06\x65vents\x18\x02 \x03(\x0b\x32\x1b.shelfsight.v1.FindingEvent\x12\x12\n\noffered_at\x18\x03 \x01(\x03\"\x88\x06\n\x06Review\x12\r\n\x05shelf\x18\x01 \x01(\t\x12\x0e\n\x06serial\x18\x02 \x01(\x03\x12\x0e\n\x06\x63\x61mera\x18\x03 \x01(\t\x12\x14\n\x0cleads_camera\x18\x04 \x01(\x08\x12\x10\n\x08\x66rame_id\x18\x05 \x01(\t\x12/\n\x0b\x63\x61ptured_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\'\n\x07quality\x18\x07 \x01(\x0e\x32\x16.shelfsight.v1.Quality\x12\r\n\x05width\x18\x08 \x01(\x05\x12\x0e\n\x06height\x18\t \x01(\x05\x12\x10\n\x08heard_ms\x18\n \x01(\x03\x12\x16\n\x0e\x66irst_frame_ms\x18\x0b \x01(\x03\x12+\n\x07trouble\x18\x0c \x01(\x0e\x32\x1a.shelfsight.v1.FindingKind\x12\x17\n\x0ftroubled_frames\x18\r \x01(\x05\x12\x19\n\x11troubled_since_ms\x18\x0e \x01(\x03\x12+\n\tplacement\x18\x0f \x01(\x0b\x32\x18.shelfsight.v1.Placement\x12%\n\x06region\x18\x10 \x01(\x0b\x32\x15.shelfsight.v1.Region\x12%\n\x06layout\x18\x11 \x01(\x0b\x32\x15.shelfsight.v1.Layout\x12\"\n\x05spots\x18\x12 \x03(\x0b\x32\x13.shelfsight.v1.Spot\x12\x10\n\x08reset_ms\x18\x13 \x01(\x03\x12\x1c\n\x14products_before_move\x18\x14 \x03(\t\x12(\n\x08\x63oncerns\x18\x15 \x03(\x0b\x32\x16.shelfsight.v1.Concern\x12\x45\n\x11restocked_after_s\x18\x16 \x03(\x0b\x32*.shelfsight.v1.Review.RestockedAfterSEntry\x12+\n\x06outbox\x18\x17 \x03(\x0b\x32\x1b.shelfsight.v1.FindingBatch\x1a\x36\n\x14RestockedAfterSEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"P\n\x08Progress\x12\r\n\x05\x62\x61tch\x18\x01 \x01(\x03\x12\x0e\n\x06\x65vents\x18\x02 \x01(\x05\x12\x0e\n\x06sender\x18\x03 \x01(\t\x12\x15\n\rheld_until_ms\x18\x04 \x01(\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'shelfsight.v1.review_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
+  _globals['_SPOT_USUALSHORTFALLSENTRY']._loaded_options = None
+  _globals['_SPOT_USUALSHORTFALLSENTRY']._serialized_options = b'8\001'
   _globals['_REVIEW_RESTOCKEDAFTERSENTRY']._loaded_options = None
   _globals['_REVIEW_RESTOCKEDAFTERSENTRY']._serialized_options = b'8\001'
   _globals['_FRAMERESULT']._serialized_start=192
   _globals['_FRAMERESULT']._serialized_end=383
-  _globals['_SPOT']._serialized_start=385
-  _globals['_SPOT']._serialized_end=508
-  _globals['_CONCERN']._serialized_start=510
-  _globals['_CONCERN']._serialized_end=577
-  _globals['_FINDINGBATCH']._serialized_start=579
-  _globals['_FINDINGBATCH']._serialized_end=670
-  _globals['_REVIEW']._serialized_start=673
-  _globals['_REVIEW']._serialized_end=1449
-  _globals['_REVIEW_RESTOCKEDAFTERSENTRY']._serialized_start=1395
-  _globals['_REVIEW_RESTOCKEDAFTERSENTRY']._serialized_end=1449
-  _globals['_PROGRESS']._serialized_start=1451
-  _globals['_PROGRESS']._serialized_end=1531
+  _globals['_SPOT']._serialized_start=386
+  _globals['_SPOT']._serialized_end=670
+  _globals['_SPOT_USUALSHORTFALLSENTRY']._serialized_start=616
+  _globals['_SPOT_USUALSHORTFALLSENTRY']._serialized_end=670
+  _globals['_CONCERN']._serialized_start=672
+  _globals['_CONCERN']._serialized_end=739
+  _globals['_FINDINGBATCH']._serialized_start=741
+  _globals['_FINDINGBATCH']._serialized_end=832
+  _globals['_REVIEW']._serialized_start=835
+  _globals['_REVIEW']._serialized_end=1611
+  _globals['_REVIEW_RESTOCKEDAFTERSENTRY']._serialized_start=1557
+  _globals['_REVIEW_RESTOCKEDAFTERSENTRY']._serialized_end=1611
+  _globals['_PROGRESS']._serialized_start=1613
+  _globals['_PROGRESS']._serialized_end=1693
 # @@protoc_insertion_point(module_scope)

@@ -71,16 +71,41 @@ class Spot(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class UsualShortfallsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.float
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.float = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     BOX_FIELD_NUMBER: _builtins.int
     POSITION_FIELD_NUMBER: _builtins.int
     TRACK_ID_FIELD_NUMBER: _builtins.int
     EXPECTED_SINCE_MS_FIELD_NUMBER: _builtins.int
     MISSES_FIELD_NUMBER: _builtins.int
+    USUAL_SHORTFALLS_FIELD_NUMBER: _builtins.int
+    SWING_FIELD_NUMBER: _builtins.int
+    SWUNG_FRAMES_FIELD_NUMBER: _builtins.int
     track_id: _builtins.str
     """The track that last held the expected product. If that is renamed, so is the expectation."""
     expected_since_ms: _builtins.int
     misses: _builtins.int
     """Frames in a row in which it showed neither a pack nor bare shelf, with nothing in the way."""
+    swing: _builtins.float
+    swung_frames: _builtins.int
     @_builtins.property
     def box(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """Left, top, right and bottom, in view pixels."""
@@ -88,6 +113,10 @@ class Spot(_message.Message):
     @_builtins.property
     def position(self) -> _layout_pb2.Position:
         """As it was last seen. Its expected product is the one that the shelf's own history gives."""
+
+    @_builtins.property
+    def usual_shortfalls(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
+        """The mean shortfalls of its usual pack, how far the last sighting swung from them, and how many in a row have."""
 
     def __init__(
         self,
@@ -97,10 +126,13 @@ class Spot(_message.Message):
         track_id: _builtins.str = ...,
         expected_since_ms: _builtins.int = ...,
         misses: _builtins.int = ...,
+        usual_shortfalls: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
+        swing: _builtins.float = ...,
+        swung_frames: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["position", b"position"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "expected_since_ms", b"expected_since_ms", "misses", b"misses", "position", b"position", "track_id", b"track_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "expected_since_ms", b"expected_since_ms", "misses", b"misses", "position", b"position", "swing", b"swing", "swung_frames", b"swung_frames", "track_id", b"track_id", "usual_shortfalls", b"usual_shortfalls"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -15,7 +15,9 @@ from shelfsight.query.findings.placement import check_misplaced, check_planogram
 from shelfsight.query.findings.shortages import check_shortages
 from shelfsight.query.findings.wording import NameOf
 from shelfsight.query.structure.comparison import compare
+from shelfsight.query.structure.intruders import resembles
 from shelfsight.query.structure.layouts import positions_of, survey, unseen
+from shelfsight.query.structure.learning import expect
 from shelfsight.query.structure.sight import Sight
 from shelfsight.query.structure.spots import boxes_of
 from shelfsight.v1 import findings_pb2, layout_pb2
@@ -43,6 +45,7 @@ class Inspection:
     planogram: Planogram
     name_of: NameOf = str
     counts_as: Callable[[str], str] = str
+    has_pack_shot: Callable[[str], bool] = bool
 
     @property
     def region(self) -> int:
@@ -141,7 +144,24 @@ class Inspection:
             spot.position.expected_product_id = self.counts_as(spot.position.expected_product_id)
         current, layout = survey(current, sight)
         layout.shelf = self.state.shelf
-        return current, layout, compare(layout, self.planogram, sight) if self.planogram.rows else layout
+        if not self.planogram.rows:
+            return current, layout, layout
+        compared = compare(layout, self.planogram, sight)
+        self._reconcile(current, compared, sight.at_ms)
+        return current, layout, compared
+
+    def _reconcile(self, spots: Sequence[Spot], compared: Layout, at_ms: int) -> None:
+        """A pack that may be the planned product is no intruder. Any pack may be one that has never been pictured."""
+        by_id, met = {spot.position.id: spot for spot in spots}, {spot.position.product_id for spot in spots}
+        for position in (one for one in positions_of(compared) if one.planned and one.track_id and not one.hidden):
+            planned, spot = position.expected_product_id, by_id[position.id]
+            if planned != spot.position.expected_product_id:
+                is_unpictured = planned not in met and not self.has_pack_shot(planned)
+                if is_unpictured:
+                    position.shortfalls[planned] = 0
+                if position.product_id == planned or resembles(position, planned):
+                    position.intruder_id = ""
+                    expect(spot, position.product_id if is_unpictured else planned, at_ms)
 
 
 def _is_off_plan(layout: Layout) -> bool:

@@ -1,6 +1,8 @@
 """Packs that are out of place, differences from the planogram, and packs with no name."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
+from statistics import median
 
 from shelfsight.core.times import to_ms
 from shelfsight.query.findings.docket import Docket
@@ -17,6 +19,8 @@ _OUT_OF_PLACE = (layout_pb2.STANDING_WRONG, layout_pb2.STANDING_EXTRA)
 _DIFFERENT = (*_OUT_OF_PLACE, layout_pb2.STANDING_MISSING)
 _MOST_STRAYS, _MOST_STRAY_SHARE = 2, 0.3
 """In one row. More than both is another arrangement, and no shopper's doing."""
+_SURE_CONFIDENCE = 0.8
+_LEAST_ROW, _LEAST_HEIGHT_SHARE = 3, 0.45
 _LASTING_FRAMES = 3
 _MOST_LINES = 30
 
@@ -25,25 +29,24 @@ def check_misplaced(docket: Docket, layout: Layout, name_of: NameOf) -> None:
     positions = {position.id: position for position in positions_of(layout)}
     for subject, finding in docket.concerns(MISPLACED).items():
         position = positions.get(subject)
-        if position is None or (position.standing == layout_pb2.STANDING_RIGHT and _is_same(position, finding)):
+        if position is None or (position.expected_product_id == finding.product_id and not position.intruder_id):
             docket.settle(MISPLACED, subject, findings_pb2.RESOLUTION_SUPERSEDED)
-        elif position.standing in (layout_pb2.STANDING_RIGHT, layout_pb2.STANDING_EMPTY):
+        elif not position.intruder_id and _has_gone(finding.product_id, position):
             docket.settle(MISPLACED, subject)
-    for position in (position for row in layout.rows for position in _strays(row)):
-        if position.sightings >= CONFIRMING_FRAMES and to_ms(position.since) > docket.review.reset_ms:
-            belongs = position.expected_product_id
-            reason = f"{name_of(belongs)} belongs here" if belongs else "not in the planogram"
-            draft = Finding(
-                kind=MISPLACED,
-                product_id=position.product_id,
-                expected_product_id=belongs,
-                title=f"Put back {name_of(position.product_id)}",
-                detail=f"{where(layout, [position])}: {reason}",
-                facings=1,
-                boxes=[position.box],
-                first_seen=position.since,
-            )
-            docket.report(position.id, draft)
+    for position in (position for row in layout.rows for position in _strays(row, docket.review.reset_ms)):
+        stray, belongs = position.intruder_id or position.product_id, position.expected_product_id
+        reason = f"{name_of(belongs)} belongs here" if belongs else "not in the planogram"
+        draft = Finding(
+            kind=MISPLACED,
+            product_id=stray,
+            expected_product_id=belongs,
+            title=f"Put back {name_of(stray)}",
+            detail=f"{where(layout, [position])}: {reason}",
+            facings=1,
+            boxes=[position.box],
+            first_seen=position.since,
+        )
+        docket.report(position.id, draft)
 
 
 def check_planogram(docket: Docket, layout: Layout, name_of: NameOf) -> None:
@@ -73,8 +76,7 @@ def check_planogram(docket: Docket, layout: Layout, name_of: NameOf) -> None:
 def check_unknown(docket: Docket, layout: Layout) -> None:
     """One finding for the shelf."""
     kind = findings_pb2.FINDING_KIND_UNKNOWN_PRODUCT
-    unknown = [one for one in positions_of(layout) if one.standing == layout_pb2.STANDING_UNKNOWN]
-    lasting = [one for one in unknown if one.sightings >= _LASTING_FRAMES]
+    lasting = [one for row in layout.rows for one in _unknown_packs(row) if one.sightings >= _LASTING_FRAMES]
     if not lasting:
         docket.settle(kind, "")
     elif any(not one.hidden for one in lasting):
@@ -82,19 +84,40 @@ def check_unknown(docket: Docket, layout: Layout) -> None:
         docket.report("", _summary(kind, title, where(layout, lasting), lasting, layout))
 
 
-def _strays(row: Row) -> Iterator[Position]:
-    wrong = [one for one in row.positions if one.standing in _OUT_OF_PLACE and not is_in_doubt(one)]
-    if len(wrong) <= max(_MOST_STRAYS, _MOST_STRAY_SHARE * len(row.positions)):
-        planned = {one.expected_product_id for one in row.positions}
-        # One more facing of the row's own product is a difference from the planogram, but no stray.
-        yield from (
-            one for one in wrong if not one.hidden and (one.expected_product_id or one.product_id not in planned)
+def _strays(row: Row, reset_ms: int) -> list[Position]:
+    """Packs that were seen to arrive, and lone ones that are plainly foreign to the row's planogram."""
+    planned = {one.expected_product_id for one in row.positions}
+    facings = Counter(one.product_id for one in row.positions)
+
+    def is_foreign(one: Position) -> bool:
+        return (
+            (one.planned or one.standing == layout_pb2.STANDING_EXTRA)
+            and one.standing in _OUT_OF_PLACE
+            and one.product_id in one.shortfalls
+            and planned.isdisjoint(one.shortfalls)
+            and facings[one.product_id] == 1
+            and one.confidence >= _SURE_CONFIDENCE
+            and one.sightings >= CONFIRMING_FRAMES
+            and to_ms(one.since) > reset_ms
         )
 
+    strays = [one for one in row.positions if one.intruder_id or is_foreign(one)]
+    is_flood = len(strays) > max(_MOST_STRAYS, _MOST_STRAY_SHARE * len(row.positions))
+    return [] if is_flood else [one for one in strays if not one.hidden]
 
-def _is_same(position: Position, finding: Finding) -> bool:
-    """The pack has stayed, and is now held to belong."""
-    return position.product_id == finding.product_id
+
+def _has_gone(product_id: str, position: Position) -> bool:
+    is_unlike = bool(position.shortfalls) and product_id not in (position.product_id, *position.shortfalls)
+    return is_unlike or position.standing in (layout_pb2.STANDING_RIGHT, layout_pb2.STANDING_EMPTY)
+
+
+def _unknown_packs(row: Row) -> list[Position]:
+    """A box with no name is more likely a poster if its row has few others, and a pack's lid if it is flat."""
+    if len(row.positions) < _LEAST_ROW:
+        return []
+    least_height = _LEAST_HEIGHT_SHARE * median(one.box.bottom - one.box.top for one in row.positions)
+    unknown = (one for one in row.positions if one.standing == layout_pb2.STANDING_UNKNOWN and not one.intruder_id)
+    return [one for one in unknown if one.box.bottom - one.box.top >= least_height]
 
 
 def _summary(

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from shelfsight.core.times import SECOND_MS, to_ms
 from shelfsight.query.findings.docket import Docket
 from shelfsight.query.findings.wording import NameOf, counted, where
-from shelfsight.query.structure.stock import Stock, is_in_doubt, stocks_of
+from shelfsight.query.structure.stock import Stock, stocks_of
 from shelfsight.v1.findings_pb2 import FINDING_KIND_LOW_STOCK as LOW
 from shelfsight.v1.findings_pb2 import FINDING_KIND_OUT_OF_STOCK as OUT
 from shelfsight.v1.findings_pb2 import RESOLUTION_FALSE_ALARM, RESOLUTION_SUPERSEDED, Finding, FindingKind
-from shelfsight.v1.layout_pb2 import Layout, Position
+from shelfsight.v1.layout_pb2 import STANDING_MISSING, STANDING_RIGHT, Layout, Position
 
 CONFIRMING_FRAMES = 2
 _LOW_SHARE = 0.5
@@ -52,15 +52,20 @@ def check_shortages(docket: Docket, layout: Layout, name_of: NameOf) -> None:
 def _is_back(stock: Stock) -> bool:
     """A pack elsewhere on the shelf may be a slip in naming, until it has been seen again."""
     return any(
-        not facing.hidden and (facing.expected_product_id == facing.product_id or facing.sightings >= CONFIRMING_FRAMES)
+        not facing.hidden and (facing.standing == STANDING_RIGHT or facing.sightings >= CONFIRMING_FRAMES)
         for facing in stock.facings
     )
 
 
 def _is_out(stock: Stock, bare: Sequence[Position]) -> bool:
-    return not stock.facings and all(
-        place in bare if place in stock.bare else not (place.hidden or is_in_doubt(place)) for place in stock.places
-    )
+    """Its other places must plainly hold something else."""
+    filled = [place for place in stock.places if place not in bare]
+    return not stock.facings and all(not place.hidden and _rules_out(place) for place in filled)
+
+
+def _rules_out(place: Position) -> bool:
+    is_unlike = bool(place.shortfalls) and place.expected_product_id not in place.shortfalls
+    return place.standing == STANDING_MISSING or bool(place.intruder_id) or is_unlike
 
 
 def _draft(kind: FindingKind.ValueType, title: str, product_id: str, stock: Stock, layout: Layout) -> Finding:

@@ -11,7 +11,7 @@ from shelfsight.core.updates import read
 from shelfsight.query.findings.docket import Docket, open_findings, urgency
 from shelfsight.query.findings.reviews import Reviews, finding_key
 from shelfsight.query.findings.wording import resolution_name
-from shelfsight.query.structure.learning import adopt
+from shelfsight.query.structure.learning import expect
 from shelfsight.v1 import findings_pb2
 from shelfsight.v1.findings_pb2 import RESOLUTION_FALSE_ALARM, RESOLUTION_NONE_IN_STOCK, Finding, Resolution
 
@@ -87,6 +87,6 @@ def _unlearn(docket: Docket, subject: str, finding: Finding) -> None:
     for spot in docket.review.spots:
         position = spot.position
         if finding.kind == findings_pb2.FINDING_KIND_MISPLACED and position.id == subject:
-            adopt(spot, to_ms(docket.review.captured_at))
+            expect(spot, position.product_id, to_ms(docket.review.captured_at))
         elif finding.kind in _SHORTAGES and position.expected_product_id == subject != position.product_id:
             position.expected_product_id = ""

@@ -9,6 +9,7 @@ import numpy as np
 from shelfsight.core.messages import to_box_messages, to_boxes
 from shelfsight.core.updates import copied
 from shelfsight.query.structure.alignment import align
+from shelfsight.query.structure.intruders import resembles
 from shelfsight.query.structure.layouts import judge, with_unseen_room
 from shelfsight.query.structure.sight import Sight
 from shelfsight.query.structure.spots import split
@@ -70,7 +71,9 @@ def _compare_level(wanted: Sequence[str], there: Sequence[Position]) -> Iterator
     gains = np.empty((len(columns), len(there)))
     for column, position in zip(gains.T, there, strict=True):
         column[:] = _WRONG_GAIN if position.product_id else _NAMELESS_GAINS.get(position.standing, 1)
-        column[[columns[name] for name in position.look_alikes if name in columns]] = _LOOK_ALIKE_GAIN
+        column[[columns[name] for name in position.shortfalls if name in columns and resembles(position, name)]] = (
+            _LOOK_ALIKE_GAIN
+        )
         if position.product_id in columns:
             column[columns[position.product_id]] = _RIGHT_GAIN
         if position.expected_product_id in columns:

@@ -1,13 +1,14 @@
 """What belongs in each spot, by the shelf's own history.
 
-A spot expects the first product to settle in it. A shopper leaves one pack anywhere, whereas staff change a flavour, a
-whole run or a row; so those teach it a new one.
+A spot expects the first product to settle in it. A shopper leaves one pack, whereas staff change a run or a row; so
+those teach it a new one.
 """
 
 from collections.abc import Sequence
 from itertools import groupby
 
 from shelfsight.core.times import DAY_MS, to_ms
+from shelfsight.query.structure.intruders import calm
 from shelfsight.query.structure.sight import Sight
 from shelfsight.v1.layout_pb2 import STANDING_EMPTY
 from shelfsight.v1.review_pb2 import Spot
@@ -19,43 +20,43 @@ _RESET_SPOTS, _RESET_SHARE = 3, 0.3
 
 
 def learn(row: Sequence[Spot], sight: Sight) -> None:
-    changed = [spot for spot in row if _has_just_changed(spot)]
-    if len(changed) >= max(_RESET_SPOTS, _RESET_SHARE * len(row)):
-        for spot in row:
-            if spot.position.standing != STANDING_EMPTY:
-                spot.position.expected_product_id = ""
-    for _, group in groupby(row, key=lambda spot: (spot.position.expected_product_id, spot.position.product_id)):
-        run = list(group)
-        together = sum(map(_has_just_changed, run)) > 1
+    is_reset = sum(map(_has_just_changed, row)) >= max(_RESET_SPOTS, _RESET_SHARE * len(row))
+    for run in [list(run) for _, run in groupby(row, key=lambda spot: spot.position.expected_product_id)]:
+        changed = [spot for spot in run if _has_just_changed(spot)]
+        is_new_run = len(changed) > 1 and all(_changed_alike(changed[0], spot) for spot in changed[1:])
         for spot in run:
-            if spot.position.product_id and not spot.position.hidden and (together or _belongs(spot, sight)):
-                adopt(spot, sight.at_ms)
+            if (is_reset and spot.position.standing != STANDING_EMPTY) or (is_new_run and spot in changed):
+                expect(spot, spot.position.product_id, sight.at_ms)
+            elif spot.position.product_id and not spot.position.hidden and _belongs(spot, sight):
+                if spot.position.expected_product_id != spot.position.product_id:
+                    expect(spot, spot.position.product_id, sight.at_ms)
+                spot.track_id = spot.position.track_id
 
 
-def adopt(spot: Spot, at_ms: int) -> None:
-    """Expects whatever is there now."""
-    position = spot.position
-    if position.expected_product_id != position.product_id:
-        position.expected_product_id, spot.expected_since_ms = position.product_id, at_ms
-    spot.track_id = position.track_id
+def expect(spot: Spot, product_id: str, at_ms: int) -> None:
+    """Takes the pack that is there now for the usual one."""
+    spot.position.expected_product_id, spot.expected_since_ms = product_id, at_ms
+    spot.track_id = spot.position.track_id
+    spot.usual_shortfalls.clear()
+    spot.usual_shortfalls.update(spot.position.shortfalls)
+    calm(spot)
 
 
 def _belongs(spot: Spot, sight: Sight) -> bool:
     position = spot.position
+    is_labelled = position.track_id in sight.labelled
     if position.product_id == position.expected_product_id:
-        return True
+        return not spot.swing
     if not position.expected_product_id:
-        return position.sightings >= _SETTLING_FRAMES or position.track_id in sight.labelled
-    if position.track_id and position.track_id == spot.track_id:
+        return position.sightings >= _SETTLING_FRAMES or is_labelled
+    if position.track_id and position.track_id == spot.track_id and (is_labelled or not spot.swing):
         return True
-    return sight.at_ms - to_ms(position.since) >= _OVERSTAY_MS
+    return (is_labelled and not spot.swing) or sight.at_ms - to_ms(position.since) >= _OVERSTAY_MS
+
+
+def _changed_alike(first: Spot, second: Spot) -> bool:
+    return not first.position.shortfalls.keys().isdisjoint(second.position.shortfalls)
 
 
 def _has_just_changed(spot: Spot) -> bool:
-    position = spot.position
-    return (
-        position.standing != STANDING_EMPTY
-        and position.expected_product_id not in ("", position.product_id)
-        and position.track_id != spot.track_id
-        and position.sightings <= _SETTLING_FRAMES
-    )
+    return 0 < spot.swung_frames <= _SETTLING_FRAMES and spot.position.track_id != spot.track_id

@@ -1,7 +1,8 @@
 """What one photo shows of one shelf."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from statistics import median
 
 import numpy as np
 
@@ -14,8 +15,10 @@ from shelfsight.v1.events_pb2 import Facing, Frame
 from shelfsight.v1.layout_pb2 import STANDING_UNKNOWN, Position
 from shelfsight.vision.regions import regions_of
 
-_LOOK_ALIKE_MARGIN = 0.06
-"""Raising it blames fewer packs for a slip in naming, and lets more flavours stand in each other's places."""
+UNLIKE = 0.2
+"""A product that scores this far below the best is ruled out."""
+_CLEAR_SHARE = 0.6
+"""Of the frame's usual best score. Under it, a crop is in glare, cut off, or of no known product."""
 _BLOCKED_SHARE = 0.15
 _OBSTRUCTION_MARGIN = 0.04
 _BARE_SHARE = 0.5
@@ -37,9 +40,11 @@ class Sight:
         gaps = gaps[regions_of(warped(gaps, frame.placement.to_view), frame.regions) == region]
         boxes = facing_boxes(frame)
         blocked, bare = covered_shares(boxes, obstructions) > _BLOCKED_SHARE, covered_shares(boxes, gaps) > _BARE_SHARE
+        scores = [_search_scores(facing) for facing in frame.facings]
+        least_score = _CLEAR_SHARE * median([max(own.values()) for own in scores if own] or [0])
         packs = [
-            _pack(facing)
-            for facing, is_blocked, is_bare in zip(frame.facings, blocked, bare, strict=True)
+            _pack(facing, own, least_score)
+            for facing, own, is_blocked, is_bare in zip(frame.facings, scores, blocked, bare, strict=True)
             # A doubtful box in a gap is a bracket, or stock far behind.
             if facing.region == region
             and not (is_blocked or (is_bare and (facing.faint or not facing.product.product_id)))
@@ -73,22 +78,24 @@ class Sight:
         return clipped(warped(boxes, from_view), self.frame.width, self.frame.height)
 
 
-def _pack(facing: Facing) -> Position:
-    """Look-alikes go by this photo alone, so that a wrong label or an old track cannot rule one out."""
-    product = facing.product
-    scores = np.array([candidate.score for candidate in product.candidates])
+def _search_scores(facing: Facing) -> dict[str, float]:
+    """By this photo alone, so that a wrong label or an old track cannot rule a product out."""
+    candidates = facing.product.candidates
+    scores = np.array([candidate.score for candidate in candidates])
     for part in (facing.history, facing.tracking):
         scores[: len(part)] -= part
-    close = scores >= scores.max(initial=0) - _LOOK_ALIKE_MARGIN
+    return dict(zip((candidate.product_id for candidate in candidates), scores.tolist(), strict=True))
+
+
+def _pack(facing: Facing, scores: Mapping[str, float], least_score: float) -> Position:
+    product, best = facing.product, max(scores.values(), default=0)
     return Position(
         box=product.box,
         standing=STANDING_UNKNOWN,
         product_id=product.product_id,
         track_id=facing.track_id,
         confidence=product.confidence,
-        look_alikes=[
-            candidate.product_id
-            for candidate, is_close in zip(product.candidates, close, strict=True)
-            if is_close and candidate.product_id != product.product_id
-        ],
+        shortfalls={
+            name: best - score for name, score in scores.items() if best - score < UNLIKE and best >= least_score
+        },
     )

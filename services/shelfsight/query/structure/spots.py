@@ -9,6 +9,7 @@ from shelfsight.core.arrays import Array, Boxes
 from shelfsight.core.geometry import as_boxes, centres, covered_shares, ious, pair_up, sizes
 from shelfsight.core.messages import to_box_messages, to_boxes
 from shelfsight.core.names import digest
+from shelfsight.query.structure.intruders import calm, watch
 from shelfsight.query.structure.sight import Sight
 from shelfsight.v1.layout_pb2 import STANDING_EMPTY, Position
 from shelfsight.v1.review_pb2 import Spot
@@ -77,12 +78,17 @@ def _see(spot: Spot, now: Position, sight: Sight) -> None:
     kept = Position(
         id=was.id,
         expected_product_id=was.expected_product_id,
+        intruder_id=was.intruder_id,
         sightings=was.sightings + 1 if same else 1,
         since=was.since if same else sight.frame.captured_at,
     )
     kept.MergeFrom(now)
     spot.position.CopyFrom(kept)
     spot.misses = 0
+    if now.standing == STANDING_EMPTY:
+        calm(spot)
+    else:
+        watch(spot)
 
 
 def _patience(spot: Spot, *, taken: bool) -> int:

@@ -1,0 +1,62 @@
+"""Notices when another product takes a spot.
+
+A name alone cannot tell. Look-alikes swap names now and then, some packs are always misnamed, and a pack may plainly
+be foreign while its flavour is unknown. So each spot learns how its usual pack scores, and watches for a swing.
+"""
+
+from collections.abc import Mapping
+
+from shelfsight.query.structure.sight import UNLIKE
+from shelfsight.v1.layout_pb2 import Position
+from shelfsight.v1.review_pb2 import Spot
+
+_LOOK_ALIKE_SHORTFALL = 0.08
+_LEAST_LEAD = 0.02
+_LEAST_SWING = 0.05
+_TELLING_SWINGS = 0.22
+"""Of two frames together. Raising it stops false alarms between flavours, and misses more of their swaps."""
+_PLAIN_LEAD = 0.15
+"""From here it does not matter that tracking takes it for the same pack."""
+_LEARNING_RATE = 0.3
+
+
+def watch(spot: Spot) -> None:
+    """Call it when the spot has just shown a pack."""
+    position, usual = spot.position, spot.usual_shortfalls
+    if not position.shortfalls:
+        return
+    if position.intruder_id and position.intruder_id not in position.shortfalls:
+        calm(spot)
+    rival, lead = likeliest(position), shortfall(position.shortfalls, position.expected_product_id)
+    swing = 0.0
+    if usual and position.expected_product_id and lead > _LEAST_LEAD:
+        swing = lead - shortfall(usual, position.expected_product_id) + shortfall(usual, rival)
+    if swing > _LEAST_SWING:
+        is_another = position.track_id != spot.track_id or lead >= _PLAIN_LEAD
+        if position.intruder_id or (spot.swing and spot.swing + swing > _TELLING_SWINGS and is_another):
+            is_named = position.product_id not in ("", position.expected_product_id)
+            position.intruder_id = position.product_id if is_named else position.intruder_id or rival
+        spot.swing, spot.swung_frames = swing, spot.swung_frames + 1
+    elif not position.intruder_id or position.product_id == position.expected_product_id or not lead:
+        calm(spot)
+        rate = _LEARNING_RATE if usual else 1
+        for name in {*usual, *position.shortfalls}:
+            usual[name] = (1 - rate) * shortfall(usual, name) + rate * shortfall(position.shortfalls, name)
+            if usual[name] > 0.95 * UNLIKE:
+                del usual[name]
+
+
+def calm(spot: Spot) -> None:
+    spot.swing, spot.swung_frames, spot.position.intruder_id = 0, 0, ""
+
+
+def resembles(position: Position, product_id: str) -> bool:
+    return shortfall(position.shortfalls, product_id) < _LOOK_ALIKE_SHORTFALL
+
+
+def likeliest(position: Position) -> str:
+    return min(sorted(position.shortfalls), key=position.shortfalls.__getitem__)
+
+
+def shortfall(shortfalls: Mapping[str, float], product_id: str) -> float:
+    return shortfalls.get(product_id, UNLIKE)
