@@ -1,5 +1,6 @@
 .DEFAULT_GOAL := help
-.PHONY: help install install-dev demo test lint generate test-cluster test-deploy bench bench-accuracy bench-long-tail
+.PHONY: help install install-dev demo test lint generate test-browser test-label-studio test-cluster test-deploy
+.PHONY: bench bench-page bench-blur bench-accuracy bench-long-tail
 
 SHELL := bash
 PYTHON ?= python3
@@ -32,13 +33,18 @@ $(UV):
 	$(UV) pip install --quiet --python $(@D) 'numpy<2' onnxruntime
 	touch $@
 
+.tools/label-studio/ready: | $(UV)
+	$(UV) venv --quiet --clear --python 3.11 $(@D)
+	$(UV) pip install --quiet --python $(@D) label-studio==1.23.2
+	touch $@
+
 install: $(UV) ## Install shelfsight into .venv
 	$(UV) sync --quiet --locked --no-dev --inexact
 
 install-dev: $(UV) ## Also install the train extra (torch, about 3 GB) and the test tools
 	$(UV) sync --locked --all-extras
 
-demo: install ## Simulate a store, and run it through all six stages
+demo: install ## Simulate a store, run it through all six stages, and open its page
 	.venv/bin/shelfsight demo
 
 test: install-dev ## Run the tests; with SHELFSIGHT_DATA set, on real photos too
@@ -56,6 +62,12 @@ lint: install-dev ## Check style, types, layering and generated code
 generate: install-dev ## Generate Python from the protos
 	$(call PROTOC,libs/common)
 
+test-browser: install-dev ## Drive the page in a real browser (needs chromium on PATH, or its path in CHROMIUM)
+	.venv/bin/pytest -m browser
+
+test-label-studio: install-dev .tools/label-studio/ready ## Test the ML backend with a real Label Studio server
+	.venv/bin/pytest -m label_studio
+
 test-cluster: install-dev .tools/cluster .tools/kafka .tools/triton/ready ## Test on real Kafka, Redis, Triton and MinIO (needs micromamba, Java 17 and Maven)
 	.venv/bin/pytest -m cluster
 
@@ -66,6 +78,12 @@ test-deploy: install-dev .tools/deploy ## Check the protos with buf and the char
 bench: install ## Measure speed and memory
 	.venv/bin/python benchmarks/speed.py
 	.venv/bin/python benchmarks/stream_speed.py
+
+bench-page: install-dev ## Time the labelling screen at 1,000 boxes and 20,000 products (needs chromium)
+	.venv/bin/python benchmarks/page_speed.py
+
+bench-blur: install-dev ## Measure the blurring of people against a stock person detector (needs SHELFSIGHT_DATA)
+	$(UV) run --no-sync --with transformers python benchmarks/people_blur.py
 
 bench-accuracy: install ## Measure accuracy on rendered shelves; with SHELFSIGHT_DATA set, on real photos too
 	.venv/bin/python benchmarks/accuracy.py $(ARGS)

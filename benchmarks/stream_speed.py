@@ -83,7 +83,7 @@ def main() -> None:
             replay_s = time_replay(folder / "frames", catalog, folder / "data")
             command, env = (
                 [_SHELFSIGHT, "run", "--data-dir", str(folder / "data")],
-                {"SHELFSIGHT_LISTEN": "127.0.0.1:0"},
+                {"SHELFSIGHT_LISTEN": "127.0.0.1:0", "SHELFSIGHT_WEB__LISTEN": "127.0.0.1:0"},
             )
             with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=env) as process:
                 try:

@@ -13,6 +13,14 @@ from shelfsight.simulator.showcase import render_showcase
 from shelfsight.vision import photos
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _page_on_any_port():
+    """For every server that the tests start, in this process or another."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SHELFSIGHT_WEB__LISTEN", "127.0.0.1:0")
+        yield
+
+
 @pytest.fixture(autouse=True)
 def _no_wait_for_uploads(monkeypatch):
     """Every broken file in a test is brand new, and would be waited for."""

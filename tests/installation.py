@@ -2,15 +2,18 @@
 
 import threading
 from contextlib import ExitStack
+from functools import cached_property
 from random import Random
 
 import grpc
+import httpx
 from scenes import at, families, jpeg
 from servers.process import eventually
 
 from shelfsight.app.services import Service
 from shelfsight.app.serving import feed, started
 from shelfsight.app.system import System
+from shelfsight.app.web_server import web_server
 from shelfsight.core.times import to_timestamp
 from shelfsight.simulator.views import pack_shot
 from shelfsight.v1 import ingest_pb2, ingest_pb2_grpc, query_pb2, query_pb2_grpc
@@ -63,6 +66,12 @@ class Live(Client):
         self._feeder = threading.Thread(target=feed, args=(system, watchers))
         self._feeder.start()
         super().__init__(system, address)
+
+    @cached_property
+    def web(self):
+        """A client of the page's server, which starts when it is first asked for."""
+        address = self._stack.enter_context(web_server(self.system))
+        return self._stack.enter_context(httpx.Client(base_url=address, timeout=120))
 
     def settle(self):
         eventually(lambda: self.system.stopping.is_set() or not self.library.inbox.waiting())

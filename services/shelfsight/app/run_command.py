@@ -1,9 +1,5 @@
 """`shelfsight run`, `rebuild` and `triton-repository`."""
 
-import logging
-import signal
-import threading
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -13,9 +9,6 @@ from shelfsight.app.listing import counted
 from shelfsight.app.options import Config, DataDir, opened
 from shelfsight.app.problems import log_to_stderr, tell
 from shelfsight.app.services import Service
-from shelfsight.core.errors import OutageError
-
-log = logging.getLogger(__name__)
 
 
 def run(
@@ -29,7 +22,7 @@ def run(
     config: Config = None,
     data_dir: DataDir = None,
 ) -> None:
-    """Run everything in one process, or the named services on Kafka."""
+    """Run everything, with the web page, in one process, or the named services on Kafka."""
     from shelfsight.app.serving import serve
 
     log_to_stderr()
@@ -37,13 +30,7 @@ def run(
         if watch:
             ingest = system.settings.ingest.model_copy(update={"folder": watch})
             system.settings = system.settings.model_copy(update={"ingest": ingest})
-        for number in (signal.SIGINT, signal.SIGTERM):
-            # From another thread, as the signal may come while this one holds the event's lock.
-            signal.signal(number, lambda *_: threading.Thread(target=system.stopping.set).start())
-        # An outage is raised only to one who is stopping.
-        with suppress(OutageError):
-            serve(system, [service for service in Service if service in (services or Service)])
-        log.info("stopped")
+        serve(system, [service for service in Service if service in (services or Service)])
 
 
 def rebuild(config: Config = None, data_dir: DataDir = None) -> None:

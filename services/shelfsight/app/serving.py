@@ -1,12 +1,15 @@
-"""Runs services until it is told to stop: their stages, ingest's sources, and the gRPC server."""
+"""Runs services until it is told to stop: their stages, ingest's sources, the gRPC server and the page."""
 
 import logging
+import signal
+import threading
 import time
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 
 from shelfsight.adapters.folder_blobs import FolderBlobs
 from shelfsight.app.grpc_server import grpc_server
+from shelfsight.app.notifying import notifying
 from shelfsight.app.pipeline import runner_of, running, sole_runner, stage_handlers
 from shelfsight.app.services import Service
 from shelfsight.app.system import System, s3_blobs
@@ -29,11 +32,23 @@ _MOST_TIME_LISTING = 0.1
 log = logging.getLogger(__name__)
 
 
-def serve(system: System, services: Collection[Service]) -> None:
-    with started(system, services) as (watchers, _):
+def serve(system: System, services: Collection[Service], on_page: Callable[[str], None] = lambda _: None) -> None:
+    """Until SIGINT or SIGTERM. `on_page` is told the page's address."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        # From another thread, as the signal may come while this one holds the event's lock.
+        signal.signal(number, lambda *_: threading.Thread(target=system.stopping.set).start())
+    # An outage is raised only to one who is stopping.
+    with suppress(OutageError), started(system, services) as (watchers, _), ExitStack() as stack:
+        if Service.QUERY in services:
+            from shelfsight.app.web_server import web_server
+
+            address = stack.enter_context(web_server(system))
+            log.info("the page is at %s", address)
+            on_page(address)
         if Service.INGEST in services:
             feed(system, watchers)
         system.stopping.wait()
+    log.info("stopped")
 
 
 @contextmanager
@@ -50,7 +65,7 @@ def started(system: System, services: Collection[Service]) -> Iterator[tuple[lis
         if settings.ingest.s3 and "s3" in sources:
             notifications = Notifications(sources["s3"], settings.ingest.s3, frames)
             handlers[Topic.NOTIFICATIONS] = runner_of(system).guarded(Service.INGEST, notifications.handle)
-        with running(system, handlers), grpc_server(system, services) as address:
+        with running(system, handlers), notifying(system, services), grpc_server(system, services) as address:
             doing = [f"gRPC on {address}"] * bool(address) + [f"watching {one.name}" for one in sources.values()]
             log.info("running %s", "; ".join([", ".join(services), *doing]))
             yield watchers, address

@@ -1,4 +1,4 @@
-"""Frames sent over gRPC."""
+"""Frames sent over gRPC, or from the web page."""
 
 import grpc
 
@@ -8,7 +8,7 @@ from shelfsight.core.times import Clock, to_ms
 from shelfsight.records.frames import MOST_AHEAD_MS
 from shelfsight.records.library import Library
 from shelfsight.runtime.grpc_errors import answering
-from shelfsight.v1.events_pb2 import TIME_SOURCE_UPLOADER
+from shelfsight.v1.events_pb2 import TIME_SOURCE_UPLOADER, Frame
 from shelfsight.v1.ingest_pb2 import UploadFrameRequest, UploadFrameResponse
 from shelfsight.v1.ingest_pb2_grpc import IngestServiceServicer
 from shelfsight.vision.photos import check_whole
@@ -21,16 +21,23 @@ class UploadApi(IngestServiceServicer):
 
     @answering
     def UploadFrame(self, request: UploadFrameRequest, context: grpc.ServicerContext) -> UploadFrameResponse:
-        """A bad frame is refused here, while the sender still holds it and can be told."""
-        camera, photo, source = Address.parse(request.camera), request.photo, request.file_name
-        check_whole(photo, source or "photo")
-        frames = self._library.frames
-        if request.HasField("captured_at"):
-            time = to_ms(request.captured_at), TIME_SOURCE_UPLOADER
-        else:
-            time = frames.capture_time(camera, source, photo, None)
-        if not 0 <= time[0] <= self._clock() + MOST_AHEAD_MS:
-            raise InputError("captured_at", "in the future, or before 1970; check the camera's clock")
-        event = frames.keep(camera, source, photo, time)
-        self._library.inbox.announce(event)
-        return UploadFrameResponse(frame_id=event.frame.id, captured_at=event.frame.captured_at)
+        captured_ms = to_ms(request.captured_at) if request.HasField("captured_at") else None
+        camera = Address.parse(request.camera)
+        frame = take_upload(self._library, self._clock, camera, request.file_name, request.photo, captured_ms)
+        return UploadFrameResponse(frame_id=frame.id, captured_at=frame.captured_at)
+
+
+def take_upload(
+    library: Library, clock: Clock, camera: Address, source: str, photo: bytes, captured_ms: int | None = None
+) -> Frame:
+    """A bad frame is refused here, while the sender still holds it and can be told."""
+    check_whole(photo, source or "photo")
+    if captured_ms is None:
+        time = library.frames.capture_time(camera, source, photo, None)
+    else:
+        time = captured_ms, TIME_SOURCE_UPLOADER
+    if not 0 <= time[0] <= clock() + MOST_AHEAD_MS:
+        raise InputError("captured_at", "in the future, or before 1970; check the camera's clock")
+    event = library.frames.keep(camera, source, photo, time)
+    library.inbox.announce(event)
+    return event.frame

@@ -1,0 +1,1 @@
+"""The JSON API behind the page. Every route is under /api/{company}."""

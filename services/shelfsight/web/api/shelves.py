@@ -1,0 +1,108 @@
+"""Shelves at a glance, one shelf's frames, and its planogram."""
+
+from fastapi import APIRouter
+from pydantic import BaseModel
+
+from shelfsight.core.names import Address
+from shelfsight.core.times import to_ms
+from shelfsight.query.findings.wording import kind_name
+from shelfsight.records.frames import FrameRef
+from shelfsight.v1.findings_pb2 import Overview
+from shelfsight.v1.layout_pb2 import Planogram
+from shelfsight.web.backend import AddressInPath, Backend, Company, Services, Upload
+from shelfsight.web.shapes import Author, Json, Text, quality_name
+
+router = APIRouter()
+
+_MOST_TO_LABEL = 60
+_FRAMES_AT_ONCE = 336
+"""A week of them, at one every half hour."""
+
+
+class Decision(BaseModel):
+    author: Author
+    frame_id: Text = ""
+
+
+@router.get("/shelves")
+def list_shelves(backend: Services, company: Company) -> Json:
+    """Worst first."""
+    overviews = backend.query.reviews.overviews(company)
+    shelves = sorted(map(_shelf_json, overviews), key=_trouble, reverse=True)
+    return {"shelves": shelves, "time_zones": _time_zones(backend, overviews)}
+
+
+@router.get("/shelves-to-label")
+def shelves_to_label(backend: Services, company: Company) -> Json:
+    """Each with its latest good frame. Those with the most unnamed packs come first, unless that is labelled."""
+    overviews, shelves = backend.query.reviews.overviews(company), []
+    for overview in sorted(overviews, key=lambda one: -one.unknown_facings / (one.facings or 1))[:_MOST_TO_LABEL]:
+        if frame_id := backend.query.reviews.layout(overview.shelf).frame_id:
+            frame = FrameRef.parse(Address.parse(overview.camera), frame_id)
+            good = {"frame_id": frame_id, "captured_ms": frame.captured_ms, "quality": "ok"}
+            shelves.append(_shelf_json(overview) | good | {"labels": len(backend.labelling_of(frame).labels)})
+    shelves.sort(key=lambda shelf: shelf["labels"] > 0)
+    return {"shelves": shelves, "time_zones": _time_zones(backend, overviews)}
+
+
+@router.get("/shelves/{store}/{name}")
+def get_shelf(backend: Services, shelf: AddressInPath, until_ms: int | None = None) -> Json:
+    overview = backend.query.reviews.overview(str(shelf))
+    frames = backend.query.results.frames(overview.camera, end_ms=until_ms, newest=_FRAMES_AT_ONCE + 1)
+    return _shelf_json(overview) | {
+        "time_zone": backend.time_zone(shelf.store_id),
+        "frames": [{"frame_id": frame.id, "captured_ms": frame.captured_ms} for frame in frames[-_FRAMES_AT_ONCE:]],
+        "good_frame_id": backend.query.reviews.layout(str(shelf)).frame_id,
+        "has_earlier": len(frames) > _FRAMES_AT_ONCE,
+        "planogram": _planogram_json(backend.query.planning.current(str(shelf))),
+    }
+
+
+@router.post("/shelves/{store}/{name}/planogram/frame")
+def plan_from_frame(backend: Services, shelf: AddressInPath, decision: Decision) -> Json:
+    return {"unmatched": backend.query.planning.use_frame(str(shelf), decision.frame_id, decision.author).unmatched}
+
+
+@router.post("/shelves/{store}/{name}/planogram/file")
+def plan_from_file(backend: Services, shelf: AddressInPath, file: Upload, file_name: str, author: Author) -> Json:
+    return {"unmatched": backend.query.planning.import_file(str(shelf), file, file_name, author).unmatched}
+
+
+@router.post("/shelves/{store}/{name}/planogram/remove")
+def remove_planogram(backend: Services, shelf: AddressInPath, decision: Decision) -> Json:
+    return {"unmatched": backend.query.planning.remove(str(shelf), decision.author).unmatched}
+
+
+@router.post("/shelves/{store}/{name}/rearranged")
+def mark_rearranged(backend: Services, shelf: AddressInPath) -> Json:
+    known = backend.query.reviews.overview(str(shelf)).shelf
+    backend.library.stores.mark_rearranged(shelf, backend.query.planning.next_frame_ms(known))
+    return {}
+
+
+def _shelf_json(overview: Overview) -> Json:
+    counts = ("expected_products", "present_products", "facings", "unknown_facings", "empty_positions")
+    plain = ("shelf", "camera", "frame_id", "planned_positions", "right_positions", *counts)
+    return {name: getattr(overview, name) for name in plain} | {
+        "captured_ms": to_ms(overview.captured_at),
+        "quality": quality_name(overview.quality),
+        "kinds": [kind_name(finding.kind) for finding in overview.findings],
+    }
+
+
+def _time_zones(backend: Backend, overviews: list[Overview]) -> dict[str, str]:
+    stores = {Address.parse(overview.shelf).store_id for overview in overviews}
+    return {store_id.partition("/")[2]: backend.time_zone(store_id) for store_id in sorted(stores)}
+
+
+def _trouble(shelf: Json) -> tuple[bool, float, int]:
+    """A camera that cannot see comes first, as anything may be wrong on its shelf."""
+    missing = 1 - shelf["present_products"] / shelf["expected_products"] if shelf["expected_products"] else 0
+    return any(kind.startswith("camera") for kind in shelf["kinds"]), missing, len(shelf["kinds"])
+
+
+def _planogram_json(planogram: Planogram) -> Json | None:
+    positions = sum(len(row.positions) for row in planogram.rows)
+    return (
+        {"positions": positions, "author": planogram.author, "since_ms": to_ms(planogram.since)} if positions else None
+    )
