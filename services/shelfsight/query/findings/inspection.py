@@ -142,7 +142,7 @@ class Inspection:
         current = [copied(spot) for spot in spots]
         for spot in current:
             spot.position.expected_product_id = self.counts_as(spot.position.expected_product_id)
-        current, layout = survey(current, sight)
+        current, layout = survey(current, sight, has_planogram=bool(self.planogram.rows))
         layout.shelf = self.state.shelf
         if not self.planogram.rows:
             return current, layout, layout

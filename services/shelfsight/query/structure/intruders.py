@@ -25,7 +25,7 @@ def watch(spot: Spot) -> None:
     position, usual = spot.position, spot.usual_shortfalls
     if not position.shortfalls:
         return
-    if position.intruder_id and position.intruder_id not in position.shortfalls:
+    if position.intruder_id not in ("", *position.shortfalls) and position.expected_product_id in position.shortfalls:
         calm(spot)
     rival, lead = likeliest(position), shortfall(position.shortfalls, position.expected_product_id)
     swing = 0.0

@@ -17,7 +17,7 @@ from shelfsight.v1.layout_pb2 import Layout, Position
 from shelfsight.v1.review_pb2 import Spot
 
 
-def survey(spots: Sequence[Spot], sight: Sight) -> tuple[list[Spot], Layout]:
+def survey(spots: Sequence[Spot], sight: Sight, *, has_planogram: bool = False) -> tuple[list[Spot], Layout]:
     """The spots after this sight, and the layout by the shelf's own history."""
     spots, frame = follow_spots([copied(spot) for spot in spots], sight), sight.frame
     layout = Layout(frame_id=frame.id, captured_at=frame.captured_at, width=frame.width, height=frame.height)
@@ -28,7 +28,7 @@ def survey(spots: Sequence[Spot], sight: Sight) -> tuple[list[Spot], Layout]:
     for members in find_rows(boxes):
         levels = levels_of(boxes[members])
         row = [spots[member] for member in members[np.argsort(levels, kind="stable")]]
-        learn(row, sight)
+        learn(row, sight, has_planogram=has_planogram)
         for spot, level in zip(row, sorted(levels.tolist()), strict=True):
             spot.position.level = level
             judge(spot.position)

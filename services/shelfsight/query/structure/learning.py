@@ -5,7 +5,7 @@ those teach it a new one.
 """
 
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import pairwise
 
 from shelfsight.core.times import DAY_MS, to_ms
 from shelfsight.query.structure.intruders import calm
@@ -19,18 +19,22 @@ _OVERSTAY_MS = 3 * DAY_MS
 _RESET_SPOTS, _RESET_SHARE = 3, 0.3
 
 
-def learn(row: Sequence[Spot], sight: Sight) -> None:
-    is_reset = sum(map(_has_just_changed, row)) >= max(_RESET_SPOTS, _RESET_SHARE * len(row))
-    for run in [list(run) for _, run in groupby(row, key=lambda spot: spot.position.expected_product_id)]:
-        changed = [spot for spot in run if _has_just_changed(spot)]
-        is_new_run = len(changed) > 1 and all(_changed_alike(changed[0], spot) for spot in changed[1:])
-        for spot in run:
-            if (is_reset and spot.position.standing != STANDING_EMPTY) or (is_new_run and spot in changed):
+def learn(row: Sequence[Spot], sight: Sight, *, has_planogram: bool) -> None:
+    """Without a planogram, a run may also grow into the next spot."""
+    is_reset = sum(bool(spot.swing) for spot in row) >= max(_RESET_SPOTS, _RESET_SHARE * len(row))
+    rearranged = [spot for spot in row if is_reset and spot.position.standing != STANDING_EMPTY]
+    for left, right in pairwise(row):
+        if _has_just_changed(left) and _has_just_changed(right) and _are_alike(left, right):
+            rearranged += [left, right]
+        elif not has_planogram:
+            rearranged += [one for one, other in ((left, right), (right, left)) if _extends(one, other)]
+    for spot in rearranged:
+        expect(spot, spot.position.product_id, sight.at_ms)
+    for spot in row:
+        if spot.position.product_id and not spot.position.hidden and _belongs(spot, sight):
+            if spot.position.expected_product_id != spot.position.product_id:
                 expect(spot, spot.position.product_id, sight.at_ms)
-            elif spot.position.product_id and not spot.position.hidden and _belongs(spot, sight):
-                if spot.position.expected_product_id != spot.position.product_id:
-                    expect(spot, spot.position.product_id, sight.at_ms)
-                spot.track_id = spot.position.track_id
+            spot.track_id = spot.position.track_id
 
 
 def expect(spot: Spot, product_id: str, at_ms: int) -> None:
@@ -54,8 +58,15 @@ def _belongs(spot: Spot, sight: Sight) -> bool:
     return (is_labelled and not spot.swing) or sight.at_ms - to_ms(position.since) >= _OVERSTAY_MS
 
 
-def _changed_alike(first: Spot, second: Spot) -> bool:
+def _are_alike(first: Spot, second: Spot) -> bool:
     return not first.position.shortfalls.keys().isdisjoint(second.position.shortfalls)
+
+
+def _extends(spot: Spot, neighbour: Spot) -> bool:
+    own = neighbour.position
+    return (
+        bool(spot.position.intruder_id) and spot.position.product_id == own.product_id == own.expected_product_id != ""
+    )
 
 
 def _has_just_changed(spot: Spot) -> bool:
