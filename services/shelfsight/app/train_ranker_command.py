@@ -66,7 +66,7 @@ def _refitted(frames: LabelledFrames, settings: "Settings", on_error: OnError) -
 
 def _afresh(stores: int, settings: "Settings", on_error: OnError) -> "Ranker":
     from shelfsight.app.taping import record_tape
-    from shelfsight.learning.practice import practice_series
+    from shelfsight.learning.practice import as_if_real, practice_series
     from shelfsight.learning.ranker_fit import fit, lessons_in
 
     lessons = []
@@ -76,4 +76,4 @@ def _afresh(stores: int, settings: "Settings", on_error: OnError) -> "Ranker":
                 tape = record_tape(practice_series(number, Path(scratch)), settings, Path(scratch, "tape"), on_error)
                 lessons += lessons_in(tape, settings.realgram)
             count(stores)
-    return fit(lessons)
+    return fit(as_if_real(lessons))

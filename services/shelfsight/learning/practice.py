@@ -1,13 +1,18 @@
 """The simulated stores that the shipped ranker is fitted on. They differ in all that real ones do."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from random import Random
 
+import numpy as np
+
 from shelfsight.core.times import HOUR_MS
+from shelfsight.learning.ranker_fit import Lesson
 from shelfsight.learning.series import Series
 from shelfsight.simulator.recording import LABEL_DELAY_HOURS, record_store
 from shelfsight.simulator.store import SimulatedStore, StorePlan
+from shelfsight.tracking.features import FEATURES
 from shelfsight.vision.catalog import find_pack_shots
 from shelfsight.vision.labels.dataset import read_labels
 
@@ -45,3 +50,26 @@ def practice_series(number: int, folder: Path) -> Series:
         kept = [position for position, name in enumerate(photo.product_ids) if name not in strangers]
         labelled.append(replace(photo, boxes=photo.boxes[kept], product_ids=[photo.product_ids[one] for one in kept]))
     return replace(series, shots=[shot for shot in known if rng.random() < shot_share], labelled=labelled)
+
+
+def as_if_real(lessons: Sequence[Lesson]) -> list[Lesson]:
+    """Rendered packs match their examples more closely than real ones, and are seen square-on at one scale.
+
+    A ranker that relied on that would call real products unknown, so half the lessons are made vaguer.
+    """
+    rng, vaguer = np.random.default_rng(0), []
+    for lesson in lessons[::2]:
+        features = lesson.features.copy()
+        named = dict(zip(FEATURES, np.moveaxis(features, 2, 0), strict=True))
+        each_track, vagueness = (len(features), 1), rng.uniform(0.3, 1)
+        shortfall = rng.normal(0, 0.08 * vagueness, each_track)
+        named["track_standing"] -= shortfall
+        named["frame_level"] -= 0.25 * vagueness
+        for name in ("score", "track_score"):
+            named[name] -= 0.25 * vagueness + shortfall
+        spread = 1 + 12 * vagueness * rng.random(each_track)
+        for name in ("twin", "neighbour", "rival_neighbour"):
+            named[name][...] = np.where(named[name] == 0, 0, named[name].clip(0) ** spread)
+        named["size_misfit"] += np.abs(rng.normal(0, 0.15 * vagueness, each_track)) * (named["overlap"] < 0.5)
+        vaguer.append(replace(lesson, features=features))
+    return vaguer + list(lessons[1::2])

@@ -60,7 +60,7 @@ def _search(facings: Array, seen: Sightings) -> dict[str, Array]:
     scores, yardstick = seen.scores[facings], seen.yardstick
     has_voters = bool(yardstick.voters)
     return {
-        "score": scores - yardstick.stranger_scores(facings),
+        "score": scores - yardstick.stranger_score,
         "rank": _ranks(scores),
         "margin": _margins(scores),
         "votes": _marks([yardstick.voters[one] for one in facings], seen) if has_voters else np.array(np.nan),
@@ -71,7 +71,7 @@ def _search(facings: Array, seen: Sightings) -> dict[str, Array]:
 def _track(tracks: Sequence[Track], facings: Array, means: Array, own: Array, seen: Sightings) -> dict[str, Array]:
     level = np.median(own.max(1))
     return {
-        "track_score": own - seen.yardstick.stranger_scores(facings),
+        "track_score": own - seen.yardstick.stranger_score,
         "track_rank": _ranks(own),
         "track_margin": _margins(own),
         "track_standing": own - level,

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+
 from shelfsight.core.arrays import Array
 from shelfsight.core.naming import NAMING_CONFIDENCE
 from shelfsight.core.times import HOUR_MS
@@ -27,13 +29,22 @@ def give_verdicts(
             track.ClearField("verdict")
         return
     candidates = candidates_of(tracks, scores, seen)
-    for track, names, row in zip(tracks.values(), candidates.names, ranker(candidates).tolist(), strict=True):
+    chances = ranker(candidates) * _passing_chances(tracks, seen)[:, None]
+    for track, names, row in zip(tracks.values(), candidates.names, chances.tolist(), strict=True):
         if track.anchors and _binds(track, seen):
             track.ClearField("verdict")
         else:
             has_past = track.HasField("verdict") or track.anchors
             present = name_of(track) if loyal and has_past else ""
             track.verdict.CopyFrom(_verdict(dict(zip(names, row, strict=True)), present))
+
+
+def _passing_chances(tracks: Mapping[int, Track], seen: Sightings) -> Array:
+    """Search's screen is fitted to the company's own strangers, so the ranker is not asked about it."""
+    facings = np.array(list(tracks))
+    is_screened = seen.yardstick.stranger_scores(facings)[:, 0] > seen.yardstick.stranger_score
+    is_screened &= [not track.anchors for track in tracks.values()]
+    return np.where(is_screened, seen.yardstick.confidences(seen.best_scores[facings, None], facings), 1)
 
 
 def _binds(track: Track, seen: Sightings) -> bool:
