@@ -17,6 +17,7 @@ from shelfsight.core.products import clean_product_id
 LARGEST_FILE_BYTES = 32 * 2**20
 _LARGEST_UNPACKED_BYTES = 256 * 2**20
 _HEADER_WITHIN_ROWS = 50
+_SEPARATORS = ",;\t|"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _FORMULA = re.compile(r"\s*[=+\-@]")
 
@@ -128,7 +129,10 @@ def _worksheets(data: bytes, source: str) -> list[Sequence[Sequence[object]]]:
                 if sum(part.file_size for part in archive.infolist()) > _LARGEST_UNPACKED_BYTES:
                     raise InputError(source, f"it unpacks past the limit of {_LARGEST_UNPACKED_BYTES // 2**20} MiB")
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        return [workbook.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in workbook.sheet_names]
+        return [
+            workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            for name in workbook.sheet_names
+        ]
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(source, f"not a workbook that can be read ({error})") from error
 
@@ -139,7 +143,7 @@ def _separated(data: bytes, source: str) -> Iterator[Sequence[Sequence[object]]]
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise InputError(source, "not UTF-8 text; save it as 'CSV UTF-8', or as XLSX") from None
-    for separator in ",;\t|":
+    for separator in _SEPARATORS:
         try:
             yield list(csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True))
         except csv.Error as error:
@@ -160,8 +164,9 @@ def _fields_in(cells: Sequence[object], columns: Columns) -> dict[str, list[int]
 def _fault_in(cells: Sequence[object], header: Sequence[object]) -> str:
     if _has_text(cells[len(header) :]):
         return "it has more cells than the header; put quotes around text that holds the separator"
-    if len(cells) < len(header) and "\n" in str(cells[-1]):
-        return "it has a quote mark that is never closed"
+    later_lines = [line for cell in cells for line in str(cell).splitlines()[1:]]
+    if any(line.count(separator) == len(header) - 1 > 0 for line in later_lines for separator in _SEPARATORS):
+        return "one of its cells holds further rows; look for a quote mark that is never closed"
     return ""
 
 

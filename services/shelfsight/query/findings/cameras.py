@@ -7,7 +7,7 @@ import numpy as np
 from shelfsight.core.geometry import as_boxes, covered_shares
 from shelfsight.core.messages import to_boxes
 from shelfsight.core.names import Address
-from shelfsight.core.times import to_timestamp
+from shelfsight.core.times import to_ms, to_timestamp
 from shelfsight.query.findings.docket import Docket
 from shelfsight.v1 import shelf_pb2
 from shelfsight.v1.events_pb2 import Frame
@@ -85,8 +85,9 @@ def report_move(docket: Docket, products_before: Collection[str]) -> None:
 
 def check_return(docket: Docket, products: Collection[str]) -> None:
     """A camera is back when it sees what it used to, from whatever angle."""
-    before = set(docket.review.products_before_move)
-    if len(before.intersection(products)) >= _SAME_RANGE_SHARE * len(before):
+    before, moved = set(docket.review.products_before_move), docket.concerns(MOVED).get("")
+    is_known = moved is not None and to_ms(moved.opened_at) < docket.at_ms
+    if is_known and before and len(before.intersection(products)) >= _SAME_RANGE_SHARE * len(before):
         docket.settle(MOVED, "")
         docket.review.ClearField("products_before_move")
 

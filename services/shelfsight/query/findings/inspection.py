@@ -103,8 +103,8 @@ class Inspection:
 
     def _check_shelf(self, docket: Docket) -> None:
         review, sight = docket.review, self._sight()
-        cameras.check_return(docket, {pack.product_id for pack in sight.packs})
         self._start_afresh_if_due(docket)
+        cameras.check_return(docket, {pack.product_id for pack in sight.packs})
         for kind in _SHORTAGES:
             for product_id in docket.concerns(kind):
                 if self.counts_as(product_id) != product_id:
