@@ -51,6 +51,10 @@ class Client:
             one.change for one in self.query.StreamChanges(query_pb2.StreamChangesRequest(stop_at_end=True, **fields))
         ]
 
+    def withdraw_labels(self, company="default"):
+        for labelling in self.library.labellings.all(company):
+            self.library.labellings.remove(company, labelling.id)
+
     def history(self, shelf=CAMERA, **fields):
         return self.query.ListShelfHistory(
             query_pb2.ListShelfHistoryRequest(shelf=shelf, page_size=1000, **fields)

@@ -28,8 +28,10 @@ def address(tmp_path):
 def test_first_run_a_new_product_and_a_task(visit, address):
     scene, user = Scene(), visit(address, author=None)
     page, hours = user.page, iter(range(24))
-    new = max((slot.product for slot in scene.bay.slots), key=lambda one: scene.truth.product_ids.count(one.product_id))
-    known = [product for family in families() if new not in family for product in family]
+    new_family, *others = families()
+    new, known = new_family[0], [product for family in others for product in family]
+    # Its look-alikes would take its name, having no pack shots either.
+    scene.bay.change_flavour([slot for slot in scene.bay.slots if slot.product in new_family], new)
 
     def uploads_frame():
         user.opens("Upload")

@@ -31,7 +31,9 @@ def frame(site, photo, visit, request):
         return {corners(label.box): label for label in labelling.labels}
 
     named = [facing | {"box": tuple(facing["box"])} for facing in answer["facings"] if facing["product"]]
-    return SimpleNamespace(answer=answer, named=named, opened=opened, saved=saved)
+    yield SimpleNamespace(answer=answer, named=named, opened=opened, saved=saved)
+    site.withdraw_labels()
+    site.settle()
 
 
 def confirms(user):

@@ -88,14 +88,16 @@ def test_review_names_the_ticked_facings_of_a_group(site, scene, visit):
 
 def test_the_shortlist_corrects_a_wrong_label(site, scene, visit):
     site.stock_catalog("slip")
-    frame_id = site.show(scene.photo(), 0, "slip/leeds/cam").frame_id
+    for hour in range(4):
+        frame_id = site.show(scene.photo(), hour, "slip/leeds/cam").frame_id
+        labelling = site.label(frame_id, scene.labels(), "slip/leeds/cam")
     labels = scene.labels()
     right, labels[0].product_id = labels[0].product_id, labels[-1].product_id
-    site.label(frame_id, labels, "slip/leeds/cam")
+    site.label(frame_id, labels, "slip/leeds/cam", labelling.revision)
     site.settle()
     user = visit(f"{site.web.base_url}#/slip/review/suspects")
 
     user.sees(f"It looks more like {right}")
     user.presses("1")
 
-    eventually(lambda: next(site.library.labellings.all("slip")).labels[0].product_id == right)
+    eventually(lambda: site.library.labellings.find("slip", labelling.id).labels[0].product_id == right)

@@ -30,4 +30,6 @@ def frame(site, still):
     """A recognised frame from a new camera."""
     camera = f"leeds/cam{next(_numbers)}"
     frame_id = site.show(still.photo, 0, f"default/{camera}").frame_id
-    return SimpleNamespace(camera=f"default/{camera}", id=frame_id, path=f"api/default/frames/{camera}/{frame_id}")
+    yield SimpleNamespace(camera=f"default/{camera}", id=frame_id, path=f"api/default/frames/{camera}/{frame_id}")
+    site.withdraw_labels()
+    site.settle()

@@ -1,3 +1,6 @@
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
 import pytest
 from scenes import Scene
 
@@ -52,6 +55,25 @@ def test_bad_labels_are_refused_with_their_cause(site, frame, label, author, cau
     assert answer.status_code == 400
     assert cause in answer.json()["error"]
     assert site.web.get(f"{frame.path}/labels").json()["revision"] == 0
+
+
+def test_a_frame_shows_the_labels_that_were_confirmed_on_it(site, frame):
+    first = facings_of(site, frame)[0]
+
+    save(site, frame, [first | {"product": "Tea"}, {"box": [600, 440, 630, 470], "product": "Tea"}]).raise_for_status()
+
+    shown = site.web.get(frame.path, params={"shelf": frame.camera.rpartition("/")[2]}).json()["facings"]
+    assert [(facing["product"], facing["labelled"]) for facing in shown] == [("Tea", True)] * 2
+
+
+def test_a_new_store_takes_the_uploaders_time_zone_and_a_known_one_keeps_its_own(site, still):
+    name = f"IMG_{datetime.now(ZoneInfo('Asia/Tokyo')):%Y%m%d_%H%M%S}.jpg"
+
+    for zone in ("Asia/Tokyo", "Europe/Paris"):
+        query = {"file_name": name, "time_zone": zone}
+        site.web.post("api/zones/frames/ginza/cam", params=query, content=still.photo).raise_for_status()
+
+    assert site.library.stores.get("zones/ginza").time_zone == "Asia/Tokyo"
 
 
 def test_adding_a_product_never_overwrites_one(site):

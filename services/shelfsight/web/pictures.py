@@ -29,13 +29,14 @@ class Pictures:
         self._find_obstructions = find_obstructions
         self._fit_to_show = lru_cache(_PHOTOS_KEPT)(self._prepare)
         self._thumbnail = lru_cache(_PICTURES_KEPT)(self._render)
+        self.pack_shot = lru_cache(_PICTURES_KEPT)(self._render_pack_shot)
         self._locks = [threading.Lock() for _ in range(_PHOTOS_KEPT)]
 
     def photo(self, key: str, frame: FrameRef | None, box: Box | None, longest_px: int) -> bytes:
         """`frame` is the frame that the photo is, if it is one."""
         return (self._thumbnail if longest_px <= _THUMBNAIL_PX else self._render)(key, frame, box, longest_px)
 
-    def pack_shot(self, key: str, longest_px: int) -> bytes:
+    def _render_pack_shot(self, key: str, longest_px: int) -> bytes:
         return _jpeg(self._stored.pack_shot(key), longest_px)
 
     def _render(self, key: str, frame: FrameRef | None, box: Box | None, longest_px: int) -> bytes:

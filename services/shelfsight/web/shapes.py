@@ -28,16 +28,16 @@ def box_message(box: Box) -> recognition_pb2.Box:
     return recognition_pb2.Box(left=box[0], top=box[1], right=box[2], bottom=box[3])
 
 
-def word_of(enum_name: str, prefix: str) -> str:
+def _word_of(enum_name: str, prefix: str) -> str:
     """
-    >>> word_of("QUALITY_BLOWN_OUT", "QUALITY")
+    >>> _word_of("QUALITY_BLOWN_OUT", "QUALITY")
     'blown out'
     """
     return enum_name.removeprefix(f"{prefix}_").replace("_", " ").lower()
 
 
 def quality_name(quality: Quality.ValueType) -> str:
-    return word_of(Quality.Name(quality), "QUALITY")
+    return _word_of(Quality.Name(quality), "QUALITY")
 
 
 def finding_json(finding: Finding) -> Json:
@@ -47,5 +47,5 @@ def finding_json(finding: Finding) -> Json:
         "boxes": [corners(box) for box in finding.boxes],
         "opened_ms": to_ms(finding.opened_at),
         "closed_ms": to_ms(finding.closed_at),
-        "resolution": word_of(Resolution.Name(finding.resolution), "RESOLUTION") if finding.resolution else None,
+        "resolution": _word_of(Resolution.Name(finding.resolution), "RESOLUTION") if finding.resolution else None,
     }

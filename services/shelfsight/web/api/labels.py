@@ -5,18 +5,13 @@ from typing import Annotated
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from shelfsight.core.geometry import best_ious, ious, pair_up
-from shelfsight.core.messages import facing_boxes, to_boxes
 from shelfsight.records.labellings import MOST_LABELS, Subject
-from shelfsight.v1.events_pb2 import Frame
-from shelfsight.v1.recognition_pb2 import Product
-from shelfsight.v1.records_pb2 import ORIGIN_ACCEPTED_PRE_LABEL, ORIGIN_TYPED, Label, Labelling
+from shelfsight.v1.records_pb2 import ORIGIN_ACCEPTED_PRE_LABEL, ORIGIN_TYPED, Label
 from shelfsight.web.backend import FrameInPath, Services
-from shelfsight.web.shapes import Author, Corners, Json, Text, box_message, corners
+from shelfsight.web.places import Place, places_in
+from shelfsight.web.shapes import Author, Corners, Json, Text, box_message
 
 router = APIRouter()
-
-_SAME_PACK_IOU = 0.4
 
 
 class Named(BaseModel):
@@ -39,7 +34,7 @@ class Submission(BaseModel):
 @router.get("/frames/{store}/{name}/{frame_id}/labels")
 def frame_labels(backend: Services, frame: FrameInPath) -> Json:
     company, tracked, labelling = frame.camera.company, backend.tracked(frame), backend.labelling_of(frame)
-    facings = _facings(labelling, tracked)
+    facings = [_place_json(place) for place in places_in(tracked, labelling)]
     return {
         "camera": str(frame.camera),
         "frame_id": frame.id,
@@ -71,33 +66,13 @@ def save_labels(backend: Services, frame: FrameInPath, submission: Submission) -
     return {"revision": labelling.revision}
 
 
-def _facings(labelling: Labelling, tracked: Frame) -> list[Json]:
-    """The confirmed labels, and pre-labels in the places that a partial labelling left open."""
-    products = [facing.product for facing in tracked.facings]
-    confirmed, found = to_boxes(label.box for label in labelling.labels), facing_boxes(tracked)
-    beneath = {label: products[product] for label, product in pair_up(ious(confirmed, found), _SAME_PACK_IOU)}
-    facings = [_confirmed(label, beneath.get(position, Product())) for position, label in enumerate(labelling.labels)]
-    if not labelling.fully_labelled:
-        overlaps = zip(products, best_ious(found, confirmed), strict=True)
-        facings += [_pre_label(product) for product, overlap in overlaps if overlap < _SAME_PACK_IOU]
-    return facings
-
-
-def _pre_label(product: Product) -> Json:
-    return {
-        "box": corners(product.box),
-        "product": product.product_id or None,
-        "suggested": product.product_id or None,
+def _place_json(place: Place) -> Json:
+    product, label = place.facing.product, place.label
+    pre_label = {
+        "box": place.box,
+        "product": place.product_id,
+        "suggested": place.product_id if not label or label.origin == ORIGIN_ACCEPTED_PRE_LABEL else None,
         "confidence": product.confidence,
         "candidates": [candidate.product_id for candidate in product.candidates],
     }
-
-
-def _confirmed(label: Label, beneath: Product) -> Json:
-    return _pre_label(beneath) | {
-        "box": corners(label.box),
-        "product": label.product_id,
-        "suggested": label.product_id if label.origin == ORIGIN_ACCEPTED_PRE_LABEL else None,
-        "label": f"{label.id}@{label.revision}",
-        "author": label.author,
-    }
+    return pre_label | ({"label": f"{label.id}@{label.revision}", "author": label.author} if label else {})

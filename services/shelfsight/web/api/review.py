@@ -10,7 +10,7 @@ from shelfsight.core.products import checked_product_id
 from shelfsight.review.desk import FLATTERY, Example, Suspect
 from shelfsight.review.questions import Facing, Question
 from shelfsight.web.backend import AnyStore, Company, FrameInPath, Services
-from shelfsight.web.shapes import Author, CornersInQuery, Json, Text, corners
+from shelfsight.web.shapes import Author, Corners, CornersInQuery, Json, Text, corners
 
 router = APIRouter()
 
@@ -19,8 +19,18 @@ _MOST_FACINGS = 24
 _NEAREST = 6
 
 
+class Ticked(BaseModel):
+    camera: str
+    frame_id: str
+    box: Corners
+    track_id: str
+
+
 class Group(BaseModel):
-    facings: Annotated[list[Facing], Field(min_length=1, max_length=_MOST_FACINGS)]
+    facings: Annotated[list[Ticked], Field(min_length=1, max_length=_MOST_FACINGS)]
+
+    def ticked(self) -> list[Facing]:
+        return [Facing(**dict(facing)) for facing in self.facings]
 
 
 class Answer(Group):
@@ -43,14 +53,14 @@ def questions(backend: Services, company: Company, store: AnyStore) -> Json:
 
 @router.post("/review/answer")
 def answer(backend: Services, company: Company, given: Answer) -> Json:
-    for labelling in backend.review.answer(company, given.facings, given.product, given.author):
+    for labelling in backend.review.answer(company, given.ticked(), given.product, given.author):
         backend.examples.note(labelling)
     return {}
 
 
 @router.post("/review/dismiss")
 def dismiss(backend: Services, company: Company, group: Group) -> Json:
-    backend.review.dismiss(company, group.facings)
+    backend.review.dismiss(company, group.ticked())
     return {}
 
 

@@ -35,7 +35,8 @@ def list_shelves(backend: Services, company: Company) -> Json:
 @router.get("/shelves-to-label")
 def shelves_to_label(backend: Services, company: Company) -> Json:
     """Each with its latest good frame. Those with the most unnamed packs come first, unless that is labelled."""
-    overviews, shelves = backend.query.reviews.overviews(company), []
+    overviews = backend.query.reviews.overviews(company)
+    shelves: list[Json] = []
     for overview in sorted(overviews, key=lambda one: -one.unknown_facings / (one.facings or 1))[:_MOST_TO_LABEL]:
         if frame_id := backend.query.reviews.layout(overview.shelf).frame_id:
             frame = FrameRef.parse(Address.parse(overview.camera), frame_id)

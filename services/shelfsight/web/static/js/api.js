@@ -27,7 +27,8 @@ export async function request(address, options) {
     throw new ApiError(0, { error: "The server cannot be reached. Check the connection, and try again." });
   });
   if (response.ok) return response.json();
-  const fallback = response.status === 413 ? "larger than the limit of 64 MiB" : `The server failed (${response.status}).`;
+  const fallback =
+    response.status === 413 ? "larger than the limit of 64 MiB" : `The server failed (${response.status}).`;
   throw new ApiError(response.status, { error: fallback, ...(await response.json().catch(() => null)) });
 }
 
@@ -42,7 +43,9 @@ export function photoUrl(frame, size, box) {
 
 /** Of a labelled crop if there is a `labelling` and a `box`, else of a product or one `shot` of it. */
 export function exampleUrl({ labelling, box, product, shot }) {
-  return labelling ? url("labellings", labelling, "photo", { box: box.join(",") }) : url("products", "photo", { product, shot });
+  return labelling
+    ? url("labellings", labelling, "photo", { box: box.join(",") })
+    : url("products", "photo", { product, shot });
 }
 
 /** Asks until `ready` gives something, or `signal` is aborted. */

@@ -60,13 +60,21 @@ export function askForNewProduct(typed = "") {
   const isBarcode = /^\d{8,14}$/.test(typed);
   const body = [
     field("Name", { name: "name", value: isBarcode ? "" : typed, required: true, maxlength: 200 }),
-    field("Barcode or id", { name: "id", value: isBarcode ? typed : "", maxlength: 200 }, "If empty, the name is the id."),
+    field(
+      "Barcode or id",
+      { name: "id", value: isBarcode ? typed : "", maxlength: 200 },
+      "If empty, the name is the id.",
+    ),
     field("Brand", { name: "brand", maxlength: 200 }),
     field("Category", { name: "category", maxlength: 200 }),
   ];
   const submit = async (details) => {
     const list = await products();
-    const { product } = await send("POST", ["products"], details);
+    const { product } = await send("POST", ["products"], details).catch((error) => {
+      // Someone else has added it since the list was fetched.
+      if (error.status === 409) forgetProducts();
+      throw error;
+    });
     list.unshift(indexed(product));
     return product[0];
   };

@@ -14,11 +14,15 @@ export function lineChart(points, description) {
   const x = (position) => (points.length > 1 ? (100 * position) / (points.length - 1) : 50);
   const y = (value) => (100 * (1 - value)) / (1 - floor);
   const stretches = [[]];
-  points.forEach(({ value }, position) => (value == null ? stretches.push([]) : stretches.at(-1).push([x(position), y(value)])));
-  const shapes = stretches.filter((stretch) => stretch.length).flatMap((stretch) => [
-    svg("path.area", { d: `M${stretch[0][0]},100L${stretch.join("L")}V100z` }),
-    svg(stretch.length > 1 ? "path.line" : "path.line.dot", { d: `M${stretch.join("L")}h0` }),
-  ]);
+  points.forEach(({ value }, position) =>
+    value == null ? stretches.push([]) : stretches.at(-1).push([x(position), y(value)]),
+  );
+  const shapes = stretches
+    .filter((stretch) => stretch.length)
+    .flatMap((stretch) => [
+      svg("path.area", { d: `M${stretch[0][0]},100L${stretch.join("L")}V100z` }),
+      svg(stretch.length > 1 ? "path.line" : "path.line.dot", { d: `M${stretch.join("L")}h0` }),
+    ]);
 
   const marker = h(".marker", { hidden: true });
   const onpointermove = (event) => {
@@ -29,14 +33,22 @@ export function lineChart(points, description) {
     Object.assign(marker.style, { left: `${x(position)}%`, top: `${y(value)}%` });
     fill(marker, h(x(position) > 50 ? "span.before" : "span", h("strong", percent(value, 1)), label));
   };
-  const drawing = svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none", role: "img", "aria-label": description }, shapes);
+  const drawing = svg(
+    "svg",
+    { viewBox: "0 0 100 100", preserveAspectRatio: "none", role: "img", "aria-label": description },
+    shapes,
+  );
   const plot = h(".plot", { onpointermove, onpointerleave: () => (marker.hidden = true) }, drawing, marker);
   const ticks = Math.min(MOST_TICKS, points.length);
   const tickAt = (_, tick) => Math.round((tick * (points.length - 1)) / (ticks - 1 || 1));
-  const tick = (position) => h("span", { style: { left: `${x(position)}%`, translate: `${-x(position)}%` } }, points[position].label);
+  const tick = (position) =>
+    h("span", { style: { left: `${x(position)}%`, translate: `${-x(position)}%` } }, points[position].label);
   return h(
     ".chart",
-    h(".levels", [1, (1 + floor) / 2, floor].map((level) => h("span", percent(level)))),
+    h(
+      ".levels",
+      [1, (1 + floor) / 2, floor].map((level) => h("span", percent(level))),
+    ),
     plot,
     h(".ticks", Array.from({ length: ticks }, tickAt).map(tick)),
   );
@@ -44,6 +56,7 @@ export function lineChart(points, description) {
 
 /** `rows` have a `label`, a `share` of the bar, its `text` and a `tone`. */
 export function bars(rows) {
-  const row = ({ label, share, text, tone }) => h("li", h("span.name", { title: label }, label), meter(share, tone), h("strong", text));
+  const row = ({ label, share, text, tone }) =>
+    h("li", h("span.name", { title: label }, label), meter(share, tone), h("strong", text));
   return h("ul.bars", rows.map(row));
 }

@@ -12,7 +12,12 @@ export function toast(message, tone = "good") {
 }
 
 export function field(label, attributes, hint) {
-  return h("label.field", h("span", label), h("input", { autocomplete: "off", ...attributes }), hint && h("small", hint));
+  return h(
+    "label.field",
+    h("span", label),
+    h("input", { autocomplete: "off", ...attributes }),
+    hint && h("small", hint),
+  );
 }
 
 /** Resolves to what `submit` makes of the form's values, or to null if it is cancelled. An error keeps it open. */
@@ -50,7 +55,11 @@ export function knownAuthor() {
 
 export async function askAuthor() {
   const attributes = { name: "name", value: knownAuthor(), required: true, maxlength: 100, pattern: ".*\\S.*" };
-  const body = field("Your name", attributes, "It is kept with the labels that you confirm and the tasks that you close.");
+  const body = field(
+    "Your name",
+    attributes,
+    "It is kept with the labels that you confirm and the tasks that you close.",
+  );
   const answer = await ask({ title: "Who is working?", body, action: "Continue" });
   if (!answer) return null;
   localStorage.setItem(AUTHOR_KEY, answer.name.trim());
@@ -65,6 +74,14 @@ export async function author() {
 
 /** An import that was refused, with each bad row. */
 export function showFaults({ message, faults = [] }) {
-  const body = faults.length ? [h("p", "Correct these rows, and import it again."), h("ul.faults", faults.map((fault) => h("li", fault)))] : h("p", message);
+  const body = faults.length
+    ? [
+        h("p", "Correct these rows, and import it again."),
+        h(
+          "ul.faults",
+          faults.map((fault) => h("li", fault)),
+        ),
+      ]
+    : h("p", message);
   return ask({ title: "Nothing was imported", body, action: "Close", cancel: null });
 }

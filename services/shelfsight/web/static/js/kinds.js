@@ -10,7 +10,14 @@ const TONES = {
   "planogram mismatch": "blue",
   "unknown product": "plain",
 };
-const MARKS = { bad: "#f04438", warn: "#fdb022", violet: "#b692f6", blue: "#53b1fd", plain: "#ffffff", dark: "#ffffff" };
+const MARKS = {
+  bad: "#f04438",
+  warn: "#fdb022",
+  violet: "#b692f6",
+  blue: "#53b1fd",
+  plain: "#ffffff",
+  dark: "#ffffff",
+};
 
 export const isCameraTrouble = (kind) => kind.startsWith("camera");
 

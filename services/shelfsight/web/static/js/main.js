@@ -46,7 +46,10 @@ async function build(signal) {
   if (location.hash.length < 3) history.replaceState(null, "", `#/${pathOf([await firstCompany()])}`);
   const place = route();
   showSidebar(place);
-  return SCREENS.get(place.screen)?.(place, signal) ?? empty("alert", "No such page", "", h("a.button", { href: link() }, "Overview"));
+  return (
+    SCREENS.get(place.screen)?.(place, signal) ??
+    empty("alert", "No such page", "", h("a.button", { href: link() }, "Overview"))
+  );
 }
 
 function failure(error) {

@@ -25,15 +25,34 @@ export function productSearch(choose, leave) {
   let found = [];
   let active = 0;
   let searching = Promise.resolve();
-  const results = h("ul.results", { id: "product-results", role: "listbox", onmousedown: (event) => event.preventDefault() });
+  const results = h("ul.results", {
+    id: "product-results",
+    role: "listbox",
+    onmousedown: (event) => event.preventDefault(),
+  });
 
   function show() {
     const typed = input.value.trim();
     const option = (position, ...content) =>
-      h("li", { id: `result-${position}`, role: "option", "aria-selected": String(position === active), onclick: () => take(position) }, content);
+      h(
+        "li",
+        {
+          id: `result-${position}`,
+          role: "option",
+          "aria-selected": String(position === active),
+          onclick: () => take(position),
+        },
+        content,
+      );
     const row = ({ id, brand }, position) =>
       option(position, productPicture(id), h("span", h("strong", nameOf(id)), h("small", details(id, brand))));
-    fill(results, typed && [found.map(row), option(found.length, h("span.picture", icon("plus")), h("span", `Add “${typed}” as a new product`))]);
+    fill(
+      results,
+      typed && [
+        found.map(row),
+        option(found.length, h("span.picture", icon("plus")), h("span", `Add “${typed}” as a new product`)),
+      ],
+    );
     input.setAttribute("aria-expanded", String(Boolean(typed)));
     input.setAttribute("aria-activedescendant", `result-${active}`);
   }

@@ -16,7 +16,10 @@ const ENTRIES = [
   ["start", "Upload", "upload"],
 ];
 
-const companies = request("api/companies").then((answer) => answer.companies, () => []);
+const companies = request("api/companies").then(
+  (answer) => answer.companies,
+  () => [],
+);
 const person = h("button.person", { onclick: askAuthor });
 
 function showPerson() {
@@ -27,14 +30,19 @@ addEventListener("author", showPerson);
 
 export function showSidebar({ company, screen }) {
   const current = screen === "shelf" ? "overview" : screen;
-  const entry = ([name, text, glyph]) => h("a", { href: link(name), "aria-current": name === current && "page" }, icon(glyph), text);
+  const entry = ([name, text, glyph]) =>
+    h("a", { href: link(name), "aria-current": name === current && "page" }, icon(glyph), text);
   const switcher = h(".company");
   const brand = h("a.brand", { href: link() }, h("img", { src: "static/logo.svg", alt: "" }), "shelfsight");
   showPerson();
   fill(document.getElementById("sidebar"), brand, switcher, h("nav", ENTRIES.map(entry)), person);
   companies.then((known) => {
     const choices = [...new Set([company, ...known])].map((name) => [name, name]);
-    if (choices.length > 1) fill(switcher, select("Company", choices, company, (name) => (location.hash = `#/${pathOf([name])}`)));
+    if (choices.length > 1)
+      fill(
+        switcher,
+        select("Company", choices, company, (name) => (location.hash = `#/${pathOf([name])}`)),
+      );
   });
 }
 

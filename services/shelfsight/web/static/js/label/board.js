@@ -38,7 +38,8 @@ export class Board {
     const project = this.stage.projection();
     paintProducts(context, project, this.layout);
     for (const { box, clash, product } of this.doubts) {
-      if (clash || product) outline(context, project(box), clash ? COLOURS.gap : COLOURS.doubt, { line: 2.5, tint: 0.22 });
+      if (clash || product)
+        outline(context, project(box), clash ? COLOURS.gap : COLOURS.doubt, { line: 2.5, tint: 0.22 });
     }
     for (const { box } of this.sheet.selection) spotlight(context, project(box));
     for (const box of this.#preview) outline(context, project(box), COLOURS.chosen, { line: 2, dashed: true });
@@ -77,7 +78,9 @@ export class Board {
   #reshaping(start) {
     const { selection } = this.sheet;
     const grip = GRIP_PX / this.stage.scale;
-    const held = selection.find(({ box }) => holds([box[0] - grip, box[1] - grip, box[2] + grip, box[3] + grip], start));
+    const held = selection.find(({ box }) =>
+      holds([box[0] - grip, box[1] - grip, box[2] + grip, box[3] + grip], start),
+    );
     if (!held) return null;
     const edges = held.box.map((edge, side) => selection.length === 1 && Math.abs(edge - start[side % 2]) < grip);
     if (edges.includes(true)) return (box, point) => box.map((edge, side) => (edges[side] ? point[side % 2] : edge));

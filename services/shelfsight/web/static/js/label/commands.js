@@ -25,7 +25,10 @@ const HELP = [
 ];
 
 export function showHelp() {
-  const body = h("dl.key-list", HELP.map(([keys, text]) => [h("dt", h("kbd", keys)), h("dd", text)]));
+  const body = h(
+    "dl.key-list",
+    HELP.map(([keys, text]) => [h("dt", h("kbd", keys)), h("dd", text)]),
+  );
   return ask({ title: "Keyboard", body, action: "Close", cancel: null });
 }
 
@@ -82,7 +85,8 @@ export function commandsFor(sheet, board, { confirm, search }) {
     commands[key] = () => goTo(next());
     commands[`Shift+${key}`] = () => goTo(next(), sheet.selection);
     commands[`Alt+${key}`] = () => sheet.reshape((box) => moved(box, ...step()));
-    commands[`Alt+Shift+${key}`] = () => sheet.reshape((box) => [box[0], box[1], box[2] + step()[0], box[3] + step()[1]]);
+    commands[`Alt+Shift+${key}`] = () =>
+      sheet.reshape((box) => [box[0], box[1], box[2] + step()[0], box[3] + step()[1]]);
   }
 
   return (key) => {

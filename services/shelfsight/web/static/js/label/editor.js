@@ -16,7 +16,14 @@ import { commandsFor } from "./commands.js";
 import { framePanel, selectionPanel } from "./panel.js";
 import { Sheet, draftKey } from "./sheet.js";
 
-const KEY_STRIP = [["Space", "next doubt"], ["F", "jump"], ["R", "run"], ["1–8", "pick"], ["/", "search"], ["Enter", "confirm"]];
+const KEY_STRIP = [
+  ["Space", "next doubt"],
+  ["F", "jump"],
+  ["R", "run"],
+  ["1–8", "pick"],
+  ["/", "search"],
+  ["Enter", "confirm"],
+];
 
 export async function editor({ company, parts: [store, name, frame_id], query }, signal) {
   const path = [framePath({ camera: `${company}/${store}/${name}`, frame_id }), "labels"];
@@ -25,7 +32,10 @@ export async function editor({ company, parts: [store, name, frame_id], query },
   const sheet = new Sheet();
   const board = new Board(sheet, signal);
   const focusPhoto = () => board.stage.element.focus({ preventScroll: true });
-  const search = productSearch((id) => (sheet.current ? sheet.name(id) : toast("Select a box to name first.", "bad")), focusPhoto);
+  const search = productSearch(
+    (id) => (sheet.current ? sheet.name(id) : toast("Select a box to name first.", "bad")),
+    focusPhoto,
+  );
   const press = commandsFor(sheet, board, { confirm, search: search.focus });
   let saving = false;
 
@@ -53,7 +63,11 @@ export async function editor({ company, parts: [store, name, frame_id], query },
 
   const [side, status] = [h(".side-body"), h(".status")];
   const tool = (glyph, label, key) => iconButton(glyph, label, () => press(key));
-  const [undo, redo, draw] = [tool("undo", "Undo", "Ctrl+z"), tool("redo", "Redo", "Ctrl+y"), tool("draw", "Draw a box", "Draw")];
+  const [undo, redo, draw] = [
+    tool("undo", "Undo", "Ctrl+z"),
+    tool("redo", "Redo", "Ctrl+y"),
+    tool("draw", "Draw a box", "Draw"),
+  ];
 
   function render() {
     const { doubts, facings } = sheet;
@@ -75,15 +89,28 @@ export async function editor({ company, parts: [store, name, frame_id], query },
   sheet.load(frame);
   const pointedAt = query.has("box") && itemAt(sheet.facings, centre(query.get("box").split(",").map(Number)));
   if (pointedAt) sheet.select([pointedAt]);
-  onKeys(press, signal);
+  // An Enter that is held down in the search would go on to confirm the frame.
+  onKeys((key, event) => (key === "Enter" && event.repeat ? false : press(key)), signal);
   const next = h("button.button", { onclick: () => press("Space") }, "Next doubt");
   const done = h("button.button.primary", { onclick: confirm }, icon("check"), "Confirm");
-  const keys = h(".key-strip", KEY_STRIP.map(([key, text]) => h("span", h("kbd", key), text)));
+  const keys = h(
+    ".key-strip",
+    KEY_STRIP.map(([key, text]) => h("span", h("kbd", key), text)),
+  );
   return h(
     ".editor",
     // A button that kept the focus after a click would take Space and Enter for itself.
     { onclick: (event) => event.detail && event.target.closest("button") && focusPhoto() },
-    heading(`Label ${name}`, `${store} · ${when(frame.captured_ms, frame.time_zone)}`, undo, redo, draw, tool("keys", "Keyboard help", "?"), next, done),
+    heading(
+      `Label ${name}`,
+      `${store} · ${when(frame.captured_ms, frame.time_zone)}`,
+      undo,
+      redo,
+      draw,
+      tool("keys", "Keyboard help", "?"),
+      next,
+      done,
+    ),
     h(".board", board.stage.element, h("footer", status, keys, board.stage.controls)),
     h("aside.card.side", search.element, side),
   );
@@ -104,7 +131,12 @@ async function save(sheet, path) {
 
 function explainMerge(sheet) {
   const clashes = sheet.facings.filter((facing) => facing.clash).length;
-  const next = clashes ? `You differ on ${counted(clashes, "box", "boxes")}, shown in red. Settle that` : "Look it over";
-  const body = h("p", `Nothing was overwritten. Their labels are now shown, with your changes on top. ${next}, and confirm again.`);
+  const next = clashes
+    ? `You differ on ${counted(clashes, "box", "boxes")}, shown in red. Settle that`
+    : "Look it over";
+  const body = h(
+    "p",
+    `Nothing was overwritten. Their labels are now shown, with your changes on top. ${next}, and confirm again.`,
+  );
   return ask({ title: "Someone else saved this frame first", body, cancel: null });
 }

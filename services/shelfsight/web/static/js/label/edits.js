@@ -8,7 +8,8 @@ const SAME_BOX_IOU = 0.5;
 /** An edit has the facing as it `was` loaded and as it is `now`. One is null for a box that was drawn or deleted. */
 export function editsOf(loaded, facings) {
   const [before, after] = [loaded, facings].map((list) => new Map(list.map((facing) => [facing.key, facing])));
-  const essence = (facing) => (facing ? { box: facing.box, product: facing.product, label: facing.label, clash: facing.clash } : null);
+  const essence = (facing) =>
+    facing ? { box: facing.box, product: facing.product, label: facing.label, clash: facing.clash } : null;
   return [...new Set([...before.keys(), ...after.keys()])]
     .filter((key) => before.get(key) !== after.get(key))
     .map((key) => ({ was: essence(before.get(key)), now: essence(after.get(key)) }));

@@ -15,7 +15,8 @@ const MOST_LISTED = 200;
 export function selectionPanel(sheet, image, press) {
   const { selection, current } = sheet;
   const names = new Set(selection.map((facing) => facing.product));
-  const title = names.size > 1 ? counted(names.size, "product") : current.product ? nameOf(current.product) : "No name yet";
+  const title =
+    names.size > 1 ? counted(names.size, "product") : current.product ? nameOf(current.product) : "No name yet";
   const action = (name, text, key) => h("button.button", { onclick: () => press(key) }, icon(name), text);
   const standing = selection.length > 1 ? badge(`${selection.length} boxes selected`, "accent") : standingOf(current);
   return [

@@ -21,7 +21,10 @@ export function around(boxes) {
 
 /** The smallest item whose box holds the point. */
 export function itemAt(items, point) {
-  return least(items.filter(({ box }) => holds(box, point)), ({ box }) => area(box));
+  return least(
+    items.filter(({ box }) => holds(box, point)),
+    ({ box }) => area(box),
+  );
 }
 
 /** The item that lies nearest to a box in a direction, such as [1, 0]. */
@@ -40,7 +43,10 @@ export function least(items, measure) {
 
 /** Groups of items that are of one kind and stand side by side or stacked. */
 export function runsOf(items, kindOf) {
-  const byKind = Map.groupBy(items.toSorted((a, b) => a.box[0] - b.box[0]), kindOf);
+  const byKind = Map.groupBy(
+    items.toSorted((a, b) => a.box[0] - b.box[0]),
+    kindOf,
+  );
   return [...byKind.values()].flatMap((own) => {
     const runs = [];
     for (const item of own) {

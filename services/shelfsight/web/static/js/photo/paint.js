@@ -3,7 +3,14 @@
 import { nameOf } from "../catalog.js";
 import { around, runsOf } from "./boxes.js";
 
-export const COLOURS = { gap: "#f04438", doubt: "#fdb022", unknown: "#ffffff", chosen: "#2ee6c9", hidden: "#cdd5df", ink: "#0f1d2b" };
+export const COLOURS = {
+  gap: "#f04438",
+  doubt: "#fdb022",
+  unknown: "#ffffff",
+  chosen: "#2ee6c9",
+  hidden: "#cdd5df",
+  ink: "#0f1d2b",
+};
 export const TAG_PX = 14;
 const PADDING_PX = 3;
 const SQUEEZE = 1.15;
@@ -59,11 +66,14 @@ export function caption(context, rect, text, colour, ink) {
   const lines = [];
   for (const word of text.split(" ")) {
     const joined = `${lines.at(-1)} ${word}`;
-    const fits = lines.length && (widthOf(context, joined) <= most * SQUEEZE || lines.length === (high > 4 * TAG_PX ? 2 : 1));
+    const fits =
+      lines.length && (widthOf(context, joined) <= most * SQUEEZE || lines.length === (high > 4 * TAG_PX ? 2 : 1));
     if (fits) lines[lines.length - 1] = joined;
     else lines.push(word);
   }
-  lines.forEach((line, number) => tag(context, line, x, y + high - (lines.length - number) * TAG_PX, colour, { most, ink }));
+  lines.forEach((line, number) =>
+    tag(context, line, x, y + high - (lines.length - number) * TAG_PX, colour, { most, ink }),
+  );
 }
 
 export function spotlight(context, rect) {
@@ -73,7 +83,10 @@ export function spotlight(context, rect) {
 
 /** Works out once what `paintProducts` needs in every frame. `facings` have a `box` and a `product`. */
 export function layOut(facings) {
-  const runs = runsOf(facings.filter((facing) => facing.product), (facing) => facing.product);
+  const runs = runsOf(
+    facings.filter((facing) => facing.product),
+    (facing) => facing.product,
+  );
   return {
     boxes: facings.map(({ box, product }) => ({ box, colour: colourOf(product), dashed: !product })),
     captions: runs.map((run) => ({

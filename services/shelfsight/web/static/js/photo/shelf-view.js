@@ -29,8 +29,13 @@ export class ShelfView {
       swapPhoto();
       this.frame = frame;
       this.layout = layOut(frame.facings);
-      this.gaps = runsOf(frame.gaps, (gap) => gap.product).map((run) => ({ ...run[0], box: around(run.map((gap) => gap.box)) }));
-      this.select((this.selected && frame.facings.find(({ box }) => iou(box, this.selected.box) > SAME_PLACE_IOU)) ?? null);
+      this.gaps = runsOf(frame.gaps, (gap) => gap.product).map((run) => ({
+        ...run[0],
+        box: around(run.map((gap) => gap.box)),
+      }));
+      this.select(
+        (this.selected && frame.facings.find(({ box }) => iou(box, this.selected.box) > SAME_PLACE_IOU)) ?? null,
+      );
     };
   }
 
@@ -60,7 +65,8 @@ export class ShelfView {
     if (!this.frame) return;
     const [project, { layers }] = [this.stage.projection(), this];
     if (layers.products) {
-      for (const { box } of this.frame.hidden) outline(context, project(box), COLOURS.hidden, { dashed: true, line: 1 });
+      for (const { box } of this.frame.hidden)
+        outline(context, project(box), COLOURS.hidden, { dashed: true, line: 1 });
       paintProducts(context, project, this.layout, { named: layers.names });
     }
     for (const { box, product, hidden } of layers.gaps ? this.gaps : []) {
@@ -69,10 +75,16 @@ export class ShelfView {
       if (layers.names) caption(context, rect, product ? nameOf(product) : "Gap", COLOURS.gap, "#fff");
     }
     for (const { kind, boxes } of layers.findings ? this.frame.findings : []) {
-      for (const run of runsOf(boxes.map((box) => ({ box })), () => kind)) {
+      for (const run of runsOf(
+        boxes.map((box) => ({ box })),
+        () => kind,
+      )) {
         const rect = project(around(run.map(({ box }) => box)));
         outline(context, rect, markOf(kind), { line: 3 });
-        if (rect) tag(context, sentence(kind), rect[0], Math.max(0, rect[1] - TAG_PX), markOf(kind), { ink: kind === "out of stock" ? "#fff" : undefined });
+        if (rect)
+          tag(context, sentence(kind), rect[0], Math.max(0, rect[1] - TAG_PX), markOf(kind), {
+            ink: kind === "out of stock" ? "#fff" : undefined,
+          });
       }
     }
     for (const box of this.selected ? [this.selected.box] : this.#highlighted) spotlight(context, project(box));

@@ -19,17 +19,41 @@ export async function catalogue() {
   function show(query) {
     const found = query.trim() ? search(all, query) : all;
     fill(list, found.slice(0, MOST_SHOWN).map(productCard));
-    fill(note, found.length > MOST_SHOWN ? `The first ${MOST_SHOWN} of ${found.length.toLocaleString("en")}. Type to narrow them.` : !found.length && "None match.");
+    fill(
+      note,
+      found.length > MOST_SHOWN
+        ? `The first ${MOST_SHOWN} of ${found.length.toLocaleString("en")}. Type to narrow them.`
+        : !found.length && "None match.",
+    );
   }
 
   show("");
-  const input = h("input", { type: "search", placeholder: "Name, brand, category or barcode", "aria-label": "Search products", oninput: () => show(input.value) });
-  const add = h("button.button.primary", { onclick: async () => (await askForNewProduct()) && reload() }, icon("plus"), "Add a product");
+  const input = h("input", {
+    type: "search",
+    placeholder: "Name, brand, category or barcode",
+    "aria-label": "Search products",
+    oninput: () => show(input.value),
+  });
+  const add = h(
+    "button.button.primary",
+    { onclick: async () => (await askForNewProduct()) && reload() },
+    icon("plus"),
+    "Add a product",
+  );
   return [
-    heading("Products", counted(all.length, "product"), fileButton("Import CSV or XLSX", ".csv,.xlsx", importSheet), add),
+    heading(
+      "Products",
+      counted(all.length, "product"),
+      fileButton("Import CSV or XLSX", ".csv,.xlsx", importSheet),
+      add,
+    ),
     all.length
       ? [h(".search.wide", icon("search"), input), list, note]
-      : empty("products", "No products yet", "Import your product list, upload pack shots, or name products as you label."),
+      : empty(
+          "products",
+          "No products yet",
+          "Import your product list, upload pack shots, or name products as you label.",
+        ),
   ];
 }
 
@@ -48,5 +72,11 @@ function productCard({ id, brand, category }) {
   }
 
   const details = [brand, category, id !== nameOf(id) && id].filter(Boolean).join(" · ");
-  return h("article.card.product", productPicture(id), h("h3", nameOf(id)), h("small", details), fileButton("Add a picture", "image/*", addPackShot));
+  return h(
+    "article.card.product",
+    productPicture(id),
+    h("h3", nameOf(id)),
+    h("small", details),
+    fileButton("Add a picture", "image/*", addPackShot),
+  );
 }

@@ -19,7 +19,8 @@ export function dropZone({ label, hint, noun, upload, ready = () => true, before
     await before?.();
     for (const [position, file] of files.entries()) {
       fill(progress, h("span.spinner"), `Sending ${position + 1} of ${files.length}…`);
-      const report = ({ message }) => faults.append(h("li", message.startsWith(file.name) ? message : `${file.name}: ${message}`));
+      const report = ({ message }) =>
+        faults.append(h("li", message.startsWith(file.name) ? message : `${file.name}: ${message}`));
       await upload(file).then((answer) => answers.push(answer), report);
     }
     count += answers.length;

@@ -18,14 +18,29 @@ export async function framesToLabel() {
   };
   const frameCard = (shelf) => {
     const unknown = shelf.unknown_facings ? badge(`${shelf.unknown_facings} unnamed`, "warn") : badge("All named");
-    return shelfCard(shelf, zones, frameLink(shelf), null, badge(counted(shelf.facings, "facing")), shelf.labels ? badge("Confirmed", "good") : unknown);
+    return shelfCard(
+      shelf,
+      zones,
+      frameLink(shelf),
+      null,
+      badge(counted(shelf.facings, "facing")),
+      shelf.labels ? badge("Confirmed", "good") : unknown,
+    );
   };
   const unsaved = drafts();
   return [
-    heading("Label", "Confirm one frame from each camera every few days. Those with the most unnamed packs come first."),
+    heading(
+      "Label",
+      "Confirm one frame from each camera every few days. Those with the most unnamed packs come first.",
+    ),
     unsaved.length > 0 && card("Not confirmed yet", "Kept in this browser", h("ul.drafts", unsaved.map(draftRow))),
     shelves.length
       ? h(".cards", shelves.map(frameCard))
-      : empty("label", "No frames yet", "Labelling starts from a photo of a shelf.", h("a.button.primary", { href: link("start") }, "Upload a photo")),
+      : empty(
+          "label",
+          "No frames yet",
+          "Labelling starts from a photo of a shelf.",
+          h("a.button.primary", { href: link("start") }, "Upload a photo"),
+        ),
   ];
 }

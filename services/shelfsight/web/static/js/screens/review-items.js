@@ -15,8 +15,21 @@ const REASONS = {
 };
 
 export function questionItem({ reason, facings, candidates }) {
-  const ticks = facings.map(() => h("input", { type: "checkbox", checked: true, "aria-label": "Belongs in the group", onclick: (event) => event.detail && event.target.blur() }));
-  const crop = (facing, position) => h("label.crop", cropPicture(facing, facing.box), ticks[position], h("small.name", partsOf(facing.camera).join(" / ")));
+  const ticks = facings.map(() =>
+    h("input", {
+      type: "checkbox",
+      checked: true,
+      "aria-label": "Belongs in the group",
+      onclick: (event) => event.detail && event.target.blur(),
+    }),
+  );
+  const crop = (facing, position) =>
+    h(
+      "label.crop",
+      cropPicture(facing, facing.box),
+      ticks[position],
+      h("small.name", partsOf(facing.camera).join(" / ")),
+    );
 
   async function decide(path, fields, verb) {
     const ticked = facings.filter((_, position) => ticks[position].checked);

@@ -12,8 +12,18 @@ import { link, reload } from "../route.js";
 import { questionItem, suspectItem } from "./review-items.js";
 
 const LISTS = [
-  { name: "questions", tab: "Unsure facings", itemOf: questionItem, subtitle: "One answer names a whole group. The most instructive come first." },
-  { name: "suspects", tab: "Doubtful labels", itemOf: suspectItem, subtitle: "Labels that look more like another product, worst first." },
+  {
+    name: "questions",
+    tab: "Unsure facings",
+    itemOf: questionItem,
+    subtitle: "One answer names a whole group. The most instructive come first.",
+  },
+  {
+    name: "suspects",
+    tab: "Doubtful labels",
+    itemOf: suspectItem,
+    subtitle: "Labels that look more like another product, worst first.",
+  },
 ];
 
 export async function review({ parts }, signal) {
@@ -41,18 +51,42 @@ export async function review({ parts }, signal) {
   const search = productSearch(choose, () => document.activeElement.blur());
 
   function step(by) {
-    if (!items.length) return fill(body, empty("check", "Nothing to review", "New doubts appear as frames arrive.", h("button.button", { onclick: reload }, "Look again")));
+    if (!items.length)
+      return fill(
+        body,
+        empty(
+          "check",
+          "Nothing to review",
+          "New doubts appear as frames arrive.",
+          h("button.button", { onclick: reload }, "Look again"),
+        ),
+      );
     position = (position + by + items.length) % items.length;
     const item = items[position];
     fill(counter, `${position + 1} of ${items.length}`);
     fill(subject, item.element);
     fill(choices, candidateGrid(item.candidates, null, choose));
-    fill(actions, h("button.button", { onclick: discard }, item.discarding, h("kbd", "X")), h("button.button", { onclick: () => step(1) }, "Skip", h("kbd", "→")));
+    fill(
+      actions,
+      h("button.button", { onclick: discard }, item.discarding, h("kbd", "X")),
+      h("button.button", { onclick: () => step(1) }, "Skip", h("kbd", "→")),
+    );
   }
 
-  const pager = h(".actions", counter, iconButton("left", "Previous", () => step(-1)), iconButton("right", "Next", () => step(1)));
-  const body = h(".review", h("section.card", pager, subject), h("section.card", h("h2", "Which product is it?"), search.element, choices, actions));
-  const commands = new Map(Object.entries({ ArrowLeft: () => step(-1), ArrowRight: () => step(1), "/": search.focus, x: discard }));
+  const pager = h(
+    ".actions",
+    counter,
+    iconButton("left", "Previous", () => step(-1)),
+    iconButton("right", "Next", () => step(1)),
+  );
+  const body = h(
+    ".review",
+    h("section.card", pager, subject),
+    h("section.card", h("h2", "Which product is it?"), search.element, choices, actions),
+  );
+  const commands = new Map(
+    Object.entries({ ArrowLeft: () => step(-1), ArrowRight: () => step(1), "/": search.focus, x: discard }),
+  );
   onKeys((key, event) => {
     const candidate = /^[1-9]$/.test(key) && items[position]?.candidates[key - 1];
     // A key that is held down would answer items that nobody has seen.
@@ -68,7 +102,7 @@ function agreement() {
   const note = h("p.card.agreement", { hidden: true });
   get("review", "agreement").then(({ unchanged, labels, caveat }) => {
     const text = `of ${counted(labels, "label")} were pre-labels that the labeller left unchanged. ${caveat}`;
-    fill(note, h("strong", percent(unchanged / labels, 1)), h("span.muted", text)).hidden = !labels;
+    if (labels) fill(note, h("strong", percent(unchanged / labels, 1)), h("span.muted", text)).hidden = false;
   });
   return note;
 }

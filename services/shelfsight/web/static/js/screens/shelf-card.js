@@ -24,7 +24,10 @@ export function shelfCard(shelf, timeZones, href, figure, ...badges) {
 export function stockFigure({ present_products: present, expected_products: expected }) {
   const share = present / expected;
   const title = `${present} of ${counted(expected, "product")} on the shelf`;
-  return expected > 0 && h(`.figure.${availabilityTone(share)}`, { title }, h("strong", percent(share)), h("small", "in stock"));
+  return (
+    expected > 0 &&
+    h(`.figure.${availabilityTone(share)}`, { title }, h("strong", percent(share)), h("small", "in stock"))
+  );
 }
 
 export function findingBadges({ kinds }) {

@@ -24,7 +24,10 @@ export async function shelf({ parts: [store, name], query }, signal) {
   view.stage.element.append(quality);
 
   function showSide() {
-    fill(side, view.selected ? whyThisName(view.frame, view.selected, name, () => view.select(null)) : shelfSummary(view));
+    fill(
+      side,
+      view.selected ? whyThisName(view.frame, view.selected, name, () => view.select(null)) : shelfSummary(view),
+    );
   }
 
   async function showFrame(frame_id) {
@@ -44,8 +47,18 @@ export async function shelf({ parts: [store, name], query }, signal) {
   const subtitle = [h("a", { href: link("overview", { store }) }, store), ` · camera ${partsOf(details.camera)[1]}`];
   return h(
     ".shelf",
-    heading(name, subtitle, planogramMenu(details, () => view.frame), labelLink),
-    h("section.card.viewer", h("header", view.layerSwitches(), view.stage.controls), view.stage.element, timeline.element),
+    heading(
+      name,
+      subtitle,
+      planogramMenu(details, () => view.frame),
+      labelLink,
+    ),
+    h(
+      "section.card.viewer",
+      h("header", view.layerSwitches(), view.stage.controls),
+      view.stage.element,
+      timeline.element,
+    ),
     side,
   );
 }

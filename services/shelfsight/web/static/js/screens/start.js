@@ -12,10 +12,28 @@ import { showResult } from "./upload-result.js";
 
 export async function start(_, signal) {
   const { shelves } = await get("shelves");
-  const [lastStore, lastCamera] = shelves.length ? partsOf(shelves.reduce((a, b) => (a.captured_ms > b.captured_ms ? a : b)).camera) : [];
-  const nameField = (label, name, value) => field(label, { name, value, required: true, maxlength: 60, pattern: "[^.\\/\\\\][^\\/\\\\]*", title: "No slash, and no dot at the start" });
-  const place = h("form.place-fields", { onsubmit: (event) => event.preventDefault() }, nameField("Store", "store", lastStore ?? "My store"), nameField("Shelf or camera", "camera", lastCamera ?? "Shelf 1"));
-  const result = h(".result", h(".awaited", icon("camera"), h("p", "Your shelf appears here, with every product boxed.")));
+  const [lastStore, lastCamera] = shelves.length
+    ? partsOf(shelves.reduce((a, b) => (a.captured_ms > b.captured_ms ? a : b)).camera)
+    : [];
+  const nameField = (label, name, value) =>
+    field(label, {
+      name,
+      value,
+      required: true,
+      maxlength: 60,
+      pattern: "[^.\\/\\\\][^\\/\\\\]*",
+      title: "No slash, and no dot at the start",
+    });
+  const place = h(
+    "form.place-fields",
+    { onsubmit: (event) => event.preventDefault() },
+    nameField("Store", "store", lastStore ?? "My store"),
+    nameField("Shelf or camera", "camera", lastCamera ?? "Shelf 1"),
+  );
+  const result = h(
+    ".result",
+    h(".awaited", icon("camera"), h("p", "Your shelf appears here, with every product boxed.")),
+  );
 
   const packShots = dropZone({
     label: "Pack shots",
@@ -30,17 +48,28 @@ export async function start(_, signal) {
     ready: () => place.reportValidity(),
     upload: (file) => {
       const { store, camera } = Object.fromEntries(new FormData(place));
-      return send("POST", ["frames", store, camera, { file_name: file.name }], file);
+      const time_zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+      return send("POST", ["frames", store, camera, { file_name: file.name, time_zone }], file);
     },
     before: async () => {
       await packShots.finished();
       // A photo must not overtake the pack shots that are to name it.
       if (packShots.count()) await poll(async () => !(await get("backlog")).waiting, signal);
     },
-    after: (frames) => showResult(result, frames.reduce((a, b) => (a.frame_id > b.frame_id ? a : b)), signal),
+    after: (frames) =>
+      showResult(
+        result,
+        frames.reduce((a, b) => (a.frame_id > b.frame_id ? a : b)),
+        signal,
+      ),
   });
 
-  const step = (number, title, text, ...body) => h("section.card.step", h("header", h("span.number", String(number)), h("div", h("h2", title), h("p.muted", text))), body);
+  const step = (number, title, text, ...body) =>
+    h(
+      "section.card.step",
+      h("header", h("span.number", String(number)), h("div", h("h2", title), h("p.muted", text))),
+      body,
+    );
   return h(
     ".start",
     shelves.length
@@ -48,6 +77,6 @@ export async function start(_, signal) {
       : heading("Welcome to shelfsight", "Three steps from a photo to a recognised shelf."),
     step(1, "Show it your products", "Optional: you can name them later.", packShots.element),
     step(2, "Add a photo of a shelf", "From a phone or a fixed camera.", place, photos.element),
-    step(3, "See what is on it", "People in the photo are blurred, as far as they are found.", result),
+    step(3, "See what is on it", "Every pack gets a box, and a name if it is known.", result),
   );
 }

@@ -62,7 +62,11 @@ export class Timeline {
     this.slider.max = this.frames.length - 1;
     this.slider.value = position;
     this.slider.setAttribute("aria-valuetext", text(this.frames[this.#position]));
-    fill(this.time, h("strong", text(this.frames[this.#position])), h("small", `Frame ${this.#position + 1} of ${this.frames.length}`));
+    fill(
+      this.time,
+      h("strong", text(this.frames[this.#position])),
+      h("small", `Frame ${this.#position + 1} of ${this.frames.length}`),
+    );
     fill(this.ends, h("span", text(this.frames[0])), h("span", text(this.frames.at(-1))));
   }
 }

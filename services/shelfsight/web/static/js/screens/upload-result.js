@@ -22,13 +22,15 @@ export async function showResult(result, sent, signal) {
   const unlessMissing = (error) => (error.status === 404 ? null : Promise.reject(error));
   const patience = AbortSignal.any([signal, AbortSignal.timeout(PATIENCE_MS)]);
   const frame = await poll(() => get(framePath(sent)).catch(unlessMissing), patience).catch((error) => {
-    waiting(icon("alert"), `The photo is stored, but has no result yet. ${error.name === "TimeoutError" ? "Check that the services are running." : error.message}`);
+    const cause = error.name === "TimeoutError" ? "Check that the services are running." : error.message;
+    waiting(icon("alert"), `The photo is stored, but has no result yet. ${cause}`);
   });
   if (!frame) return;
   const view = new ShelfView(() => {}, signal);
   (await view.prepare(learnNames(frame)))();
   const named = frame.facings.filter((facing) => facing.product).length;
   const figure = (count, text) => h("div", h("strong", String(count)), h("small", text));
+  const [shelf = frame.camera] = frame.shelves;
   const complete = named === frame.facings.length;
   fill(
     result,
@@ -36,11 +38,25 @@ export async function showResult(result, sent, signal) {
     ADVICE[frame.quality] && h("p.notice.warn", ADVICE[frame.quality]),
     h(
       "footer",
-      h(".counts", figure(frame.facings.length, "facings found"), figure(named, "named"), figure(view.gaps.length, view.gaps.length === 1 ? "gap" : "gaps")),
+      h(
+        ".counts",
+        figure(frame.facings.length, "facings found"),
+        figure(named, "named"),
+        figure(view.gaps.length, view.gaps.length === 1 ? "gap" : "gaps"),
+      ),
       h(
         ".actions",
-        h(complete ? "a.button.primary" : "a.button", { href: link("shelf", partsOf(frame.shelves[0] ?? frame.camera), { frame: frame.frame_id }) }, "Open the shelf"),
-        !complete && h("a.button.primary", { href: link("label", partsOf(frame.camera), frame.frame_id, { shelf: partsOf(frame.shelves[0])[1] }) }, named ? "Name the rest" : "Name the products"),
+        h(
+          complete ? "a.button.primary" : "a.button",
+          { href: link("shelf", partsOf(shelf), { frame: frame.frame_id }) },
+          "Open the shelf",
+        ),
+        !complete &&
+          h(
+            "a.button.primary",
+            { href: link("label", partsOf(frame.camera), frame.frame_id, { shelf: partsOf(shelf)[1] }) },
+            named ? "Name the rest" : "Name the products",
+          ),
       ),
     ),
   );

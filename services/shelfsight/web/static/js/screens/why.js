@@ -19,9 +19,14 @@ const signed = (part) => `${part < 0 ? "−" : "+"}${Math.abs(part).toFixed(3)}`
 export function whyThisName(frame, facing, shelf, close) {
   const nearest = h(".nearest", { "aria-busy": "true" });
   get(framePath(frame), "nearest", { box: facing.box.join(",") })
-    .then((answer) => fill(nearest, examples(learnNames(answer).nearest)), (error) => fill(nearest, h("p.muted", error.message)))
+    .then(
+      (answer) => fill(nearest, examples(learnNames(answer).nearest)),
+      (error) => fill(nearest, h("p.muted", error.message)),
+    )
     .finally(() => nearest.removeAttribute("aria-busy"));
-  const standing = facing.labelled ? badge("Labelled", "good") : badge(`${percent(facing.confidence)} sure`, facing.product ? "accent" : "warn");
+  const standing = facing.labelled
+    ? badge("Labelled", "good")
+    : badge(`${percent(facing.confidence)} sure`, facing.product ? "accent" : "warn");
   return card(
     "Why this name",
     iconButton("close", "Back to the shelf", close),
@@ -30,17 +35,22 @@ export function whyThisName(frame, facing, shelf, close) {
     facing.candidates.length > 0 && [scores(facing.candidates), legend()],
     h("h3", "Nearest examples"),
     nearest,
-    h("a.button", { href: link("label", partsOf(frame.camera), frame.frame_id, { shelf, box: facing.box.join(",") }) }, "Correct this name"),
+    h(
+      "a.button",
+      { href: link("label", partsOf(frame.camera), frame.frame_id, { shelf, box: facing.box.join(",") }) },
+      "Correct this name",
+    ),
   );
 }
 
 function verdict({ product, candidates, labelled }) {
-  if (labelled) return "A person labelled this pack, and it has not changed since.";
+  if (labelled) return "A person has labelled this pack, and a label outranks every score.";
   if (!candidates.length) return "There are no pack shots or labels to compare it with yet.";
   if (!product) return "No candidate stands out enough to be named.";
   const leader = (...stages) => candidates.reduce((a, b) => (total(b, stages) > total(a, stages) ? b : a)).product;
   if (leader("search") === product) return "Search put it first by looks alone.";
-  const cause = leader("search", "realgram") === product ? "What was labelled here lately" : "Earlier frames of this pack";
+  const cause =
+    leader("search", "realgram") === product ? "What was labelled here lately" : "Earlier frames of this pack";
   return `By looks alone it would be ${nameOf(leader("search"))}. ${cause} settled it.`;
 }
 
@@ -48,11 +58,20 @@ function scores(candidates) {
   const row = (candidate) =>
     h(
       "tr",
-      h("th", { scope: "row" }, h("span.name", { title: nameOf(candidate.product) }, nameOf(candidate.product)), stack(candidate)),
+      h(
+        "th",
+        { scope: "row" },
+        h("span.name", { title: nameOf(candidate.product) }, nameOf(candidate.product)),
+        stack(candidate),
+      ),
       h("td", candidate.search.toFixed(3)),
       [candidate.realgram, candidate.tracking].map((part) => h(part ? "td" : "td.muted", part ? signed(part) : "–")),
     );
-  const head = h("tr", h("th", "Candidate"), Object.keys(STAGES).map((stage) => h("th", sentence(stage))));
+  const head = h(
+    "tr",
+    h("th", "Candidate"),
+    Object.keys(STAGES).map((stage) => h("th", sentence(stage))),
+  );
   return h("table.scores", h("thead", head), h("tbody", candidates.map(row)));
 }
 
@@ -60,17 +79,27 @@ function scores(candidates) {
 function stack(candidate) {
   const gains = ["realgram", "tracking"].map((stage) => [stage, Math.max(0, candidate[stage])]);
   const parts = [["search", Math.max(0, total(candidate) - gains[0][1] - gains[1][1])], ...gains];
-  return h("span.stack", parts.map(([stage, part]) => h(`span.${stage}-part`, { style: { width: `${part * 100}%` } })));
+  return h(
+    "span.stack",
+    parts.map(([stage, part]) => h(`span.${stage}-part`, { style: { width: `${part * 100}%` } })),
+  );
 }
 
 function legend() {
-  return h("ul.legend", Object.entries(STAGES).map(([stage, text]) => h("li", h(`span.${stage}-part`), `${sentence(stage)}: ${text}`)));
+  return h(
+    "ul.legend",
+    Object.entries(STAGES).map(([stage, text]) => h("li", h(`span.${stage}-part`), `${sentence(stage)}: ${text}`)),
+  );
 }
 
 function examples(nearest) {
   const example = (one) => {
     const note = h("small", `${one.labelling ? "Label" : "Pack shot"} · ${one.score.toFixed(2)}`);
-    return h("figure", picture(exampleUrl(one)), h("figcaption", h("span.name", { title: nameOf(one.product) }, nameOf(one.product)), note));
+    return h(
+      "figure",
+      picture(exampleUrl(one)),
+      h("figcaption", h("span.name", { title: nameOf(one.product) }, nameOf(one.product)), note),
+    );
   };
   return nearest.length ? nearest.map(example) : h("p.muted", "None yet.");
 }
