@@ -54,6 +54,12 @@ def test_a_batch_replaces_its_earlier_self_and_no_other(index):
     assert nearest(index, 0) == [["jam"]]
 
 
+def test_examples_say_which_row_of_which_batch_they_are(index):
+    index.replace("acme", [crops("a", ["tea", "jam", "tea"], at(0, 60, 90))])
+
+    assert list(index.newest("acme", Kind.CROP, 10, ["tea"]).origins) == [("a", 0), ("a", 2)]
+
+
 def test_companies_stores_and_kinds_never_see_each_other(index):
     index.replace("acme", [crops("a", ["tea"], at(0)), crops("b", ["oil"], at(0), store="york")])
     index.replace("acme", [Batch(Kind.MEAN, "a", ["rice"], at(0))])

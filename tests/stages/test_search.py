@@ -6,6 +6,7 @@ from shelfsight.adapters.sqlite_state import SqliteState
 from shelfsight.core.naming import name_by
 from shelfsight.core.ports import Batch, Kind
 from shelfsight.search.space import SearchSpace
+from shelfsight.search.whitening import Whitening
 
 AXES = np.eye(32, dtype=np.float32)
 
@@ -118,3 +119,33 @@ def test_a_removal_that_crashed_part_way_is_finished_when_it_is_sent_again():
     space.replace("acme", removal)
 
     assert name_in(space, AXES[:1])[0].candidates == ()
+
+
+def noisy(centres, spread, seed):
+    return unit(centres + np.random.default_rng(seed).normal(0, spread, np.shape(centres)))
+
+
+def test_one_wrong_label_does_not_make_its_two_products_alike():
+    tea, jam = noisy(AXES[[0] * 10], 0.02, 0), noisy(AXES[[1] * 10], 0.02, 1)
+    clean, mixed = (Whitening.fit(groups, [], 32) for groups in ([tea, jam], [tea[1:], np.vstack([jam, tea[:1]])]))
+
+    apart = [np.linalg.norm((AXES[0] - AXES[1]) @ one.matrix) for one in (clean, mixed)]
+
+    assert apart[1] > 0.7 * apart[0]
+
+
+@pytest.mark.parametrize(("passed_over", "rivals_named"), [(0, False), (40, True)])
+def test_unlabelled_packs_teach_what_is_not_the_product_unless_it_was_often_passed_over(passed_over, rivals_named):
+    def packs(centre, count, seed):
+        return noisy(np.tile(centre, (count, 1)), 0.05, seed)
+
+    rival, space = unit(AXES[0] + 1.6 * AXES[5]), SearchSpace(ExactIndex(), SqliteState(), "model")
+    labelled = np.vstack([packs(AXES[number], 20, number) for number in range(4)])
+    space.replace("acme", [Batch(Kind.CROP, "labels", np.repeat(list("abcd"), 20).tolist(), labelled)])
+    assert [one.product_id for one in name_in(space, rival[None])] == ["a"]
+
+    others = np.vstack([packs(rival, 150, 7), packs(AXES[0], passed_over, 8)])
+    space.replace("acme", [Batch(Kind.BYSTANDER, "labels", [""] * len(others), others)])
+
+    assert {one.product_id for one in name_in(space, packs(AXES[0], 30, 9))} == {"a"}
+    assert bool(name_in(space, rival[None])[0].product_id) == rivals_named

@@ -23,8 +23,8 @@ def vector(scores):
 
 
 class Camera:
-    def __init__(self):
-        self.memory, self.hour = Tracks(), 0
+    def __init__(self, rank=None):
+        self.memory, self.hour, self.rank = Tracks(), 0, rank
 
     def sees(self, scores=None, *, faint=False, **found):
         self.hour += 1
@@ -38,12 +38,12 @@ class Camera:
             frame.yardstick.CopyFrom(
                 Yardstick(["jam", "oil", "tea"], np.eye(4)[:3], np.zeros(4), np.ones(1), 0.36).to_message()
             )
-        self.event = track_frame(self.memory, Event(id=str(self.hour), frame=frame))
+        self.event = track_frame(self.memory, Event(id=str(self.hour), frame=frame), self.rank)
         return self.shelf()
 
-    def labelled(self, hour, name, scores):
+    def labelled(self, hour, name, scores, **details):
         labelling = Labelling(id=f"l{hour}", revision=1, captured_at=to_timestamp(hour * HOUR_MS))
-        labelling.labels.append(Label(id=f"l{hour}.1", box=BOX, product_id=name))
+        labelling.labels.append(Label(id=f"l{hour}.1", box=BOX, product_id=name, **details))
         self.event = track_labelling(
             self.memory, Event(labelling=LabellingUpdate(labelling=labelling, vectors=vector(scores), **WHERE))
         )
@@ -126,3 +126,36 @@ def test_a_gap_behind_an_obstruction_is_still_a_gap():
     camera.sees(obstructions=[BOX])
 
     assert [(gap.box, gap.hidden) for gap in camera.event.shelves[0].state.gaps] == [(BOX, True)]
+
+
+def believing(**chances):
+    return lambda candidates: np.array([[chances.get(name, 0) for name in names] for names in candidates.names])
+
+
+def test_the_ranker_names_a_track_and_gives_its_confidence():
+    camera = Camera(believing(jam=0.7, tea=0.2))
+
+    assert camera.sees(TEA) == ["jam"]
+    product = camera.event.frame.facings[0].product
+    assert (product.candidates[0].product_id, product.confidence) == ("jam", 0.7)
+
+
+def test_a_name_needs_an_even_chance_to_be_given_and_a_clear_lead_to_be_changed():
+    camera, names = Camera(), []
+    for chances in ({"tea": 0.45}, {"tea": 0.6}, {"tea": 0.4, "jam": 0.6}, {"tea": 0.1, "jam": 0.9}, {"jam": 0.1}):
+        camera.rank = believing(**chances)
+        names += camera.sees(TEA)
+
+    assert names == ["", "tea", "tea", "jam", ""]
+
+
+def test_the_ranker_may_overrule_a_label_after_eight_hours_but_never_a_checked_one():
+    camera = Camera(believing(tea=0.99))
+    camera.sees(TEA)
+
+    assert camera.labelled(1, "oil", TEA) == ["oil"]
+    assert [camera.sees(TEA) for _ in range(9)] == [["oil"]] * 8 + [["tea"]]
+    assert not camera.event.shelves[0].state.places[0].label_id
+
+    assert camera.labelled(1, "oil", TEA, checked=True) == ["oil"]
+    assert [camera.sees(TEA) for _ in range(20)] == [["oil"]] * 20

@@ -62,6 +62,8 @@ def test_a_strategy_trains_the_embedder(shop, tmp_path, capsys, strategy):
         (["detector", "--start-from", SHIPPED_EMBEDDER], "shelfsight train detector"),
         (["detector", "--labels", "nowhere"], "nowhere: no such"),
         (["embedder", "--strategy", "focal"], "needs crops of two products"),
+        (["embedder", "--recipe", "published"], "needs crops of two products"),
+        (["embedder", "--company", "acme", "--data-dir", "nowhere"], "no data here yet"),
         (["embedder", "--backbone", "resnet19"], "resnet19: not a model"),
     ],
 )

@@ -12,7 +12,7 @@ from shelfsight.app.labels_command import Author
 from shelfsight.app.listing import counted, print_rows
 from shelfsight.app.options import AsJson, Company, Config, DataDir, opened
 from shelfsight.app.problems import tell
-from shelfsight.core.errors import NotFoundError
+from shelfsight.core.errors import InputError, NotFoundError
 from shelfsight.core.names import DEFAULT_COMPANY, clean_name
 
 if TYPE_CHECKING:
@@ -24,7 +24,6 @@ review = typer.Typer(help="Label what would teach most, and check labels that se
 Limit = Annotated[int, typer.Option(min=1, help="The most to list.")]
 QuestionId = Annotated[str, typer.Argument(metavar="QUESTION", help="From `review queue`.")]
 Draw = Annotated[Path | None, typer.Option(metavar="DIR", file_okay=False, help="Write a picture of each here.")]
-_CROPS_DRAWN = 24
 
 
 @review.command()
@@ -49,7 +48,7 @@ def queue(
         if draw:
             sheets = CropSheets(system.blobs, draw)
             for question in questions:
-                sheets.draw(question.id, [(one.frame.key, one.box) for one in question.facings[:_CROPS_DRAWN]])
+                sheets.draw(question.id, [(one.frame.key, one.box) for one in question.facings])
 
 
 @review.command()
@@ -57,6 +56,9 @@ def name(
     question_id: QuestionId,
     product_id: Annotated[str, typer.Argument(metavar="PRODUCT")],
     *,
+    without: Annotated[
+        list[int] | None, typer.Option(metavar="N", min=1, help="Leave out the picture's Nth crop from the left.")
+    ] = None,
     store: Store = "",
     author: Author = None,
     company: Company = DEFAULT_COMPANY,
@@ -66,6 +68,9 @@ def name(
     """Label every facing of a group. A product that the catalogue lacks is added."""
     with opened(config, data_dir) as (system, _):
         facings = _find(system, company, store, question_id).facings
+        if max(without or [0]) > len(facings):
+            raise InputError("--without", f"this group has {counted(len(facings), 'facing')}")
+        facings = [facing for number, facing in enumerate(facings, 1) if number not in (without or ())]
         system.review.answer(clean_name(company), facings, product_id, author or getpass.getuser())
         tell(f"Labelled {counted(len(facings), 'facing')} as {product_id}.")
 

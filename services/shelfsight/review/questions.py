@@ -18,7 +18,9 @@ from shelfsight.v1.state_pb2 import Track, Tracks
 MOST_DOUBTS = 4000
 """Grouping compares every pair, so it takes only the least certain facings."""
 _SURE_CONFIDENCE = 0.95
-_SAME_PRODUCT = 0.88
+_MOST_SHOWN = 24
+"""Of a group. A person can check this many at a glance, and search needs no more to learn the rest."""
+_SAME_PRODUCT = 0.9
 """The mean cosine from which two groups join. Lowering it makes fewer questions, and mixes more look-alikes."""
 
 
@@ -38,7 +40,7 @@ class Facing:
 
 @dataclass(frozen=True)
 class Question:
-    """`worth` is how many of its facings are expected to be wrong or unnamed now. The most typical one comes first."""
+    """`worth` is how many of the group are expected to be wrong or unnamed now. `facings` are its most typical."""
 
     id: str
     reason: Literal["unknown", "unsure", "disputed"]
@@ -95,6 +97,6 @@ def question_about(doubts: Sequence[Doubt], searched: Sequence[str]) -> Question
         id=digest(*sorted(doubt.facing.track_id for doubt in doubts))[:8],
         reason="disputed" if any(doubt.is_disputed for doubt in doubts) else "unsure" if any(named) else "unknown",
         worth=round(sum(doubt.worth for doubt in doubts), 2),
-        facings=[doubt.facing for doubt in doubts],
+        facings=[doubt.facing for doubt in doubts[:_MOST_SHOWN]],
         candidates=list(filter(None, dict.fromkeys([*named, held_for(first.track), *searched]))),
     )

@@ -14,6 +14,8 @@ _HALF_TRUST_REPEATS = 50
 _MOST_TRUST = 0.9
 _IMAGINED_WORTH = 0.25
 _LEAST_SPREAD = 0.05
+_MISFIT_RATIO = 0.45
+"""Of squared distances. Raising it leaves out more wrong labels, and also the hard right ones that teach most."""
 _STRANGER_SCORES = (0.5, 0.36)
 """What a product outside the catalogue may score, with no whitening and with full whitening.
 
@@ -41,14 +43,11 @@ class Whitening:
         trust = min(_MOST_TRUST, repeats / (repeats + _HALF_TRUST_REPEATS))
         # Divided by one product more than there are, or a lone product would be centred to nothing.
         centre = trust * np.sum([group.mean(0) for group in groups], axis=0) / (len(groups) + 1)
-        repeated = [group for group in (*groups, *looks) if len(group) > 1]
-        differences = np.concatenate([group - group.mean(0) for group in repeated])
-        covariance = differences.T @ differences / (len(differences) - len(repeated))
-        # The floor matters when repeats are copies of one file, whose differences are only rounding.
-        even = max(float(np.trace(covariance)), _LEAST_SPREAD) / dimensions
-        spreads, directions = np.linalg.eigh(covariance)
-        matrix = directions / np.sqrt(trust * spreads / even + 1 - trust)
-        return Whitening(trust, centre.astype(np.float32), matrix.astype(np.float32))
+        matrix, gain = _shrinking([*groups, *looks], trust)
+        fitting = _without_misfits(groups, matrix, gain)
+        if sum(map(len, fitting)) < sum(map(len, groups)) and any(len(group) > 1 for group in (*fitting, *looks)):
+            matrix, _ = _shrinking([*fitting, *looks], trust)
+        return Whitening(trust, centre.astype(np.float32), matrix)
 
     def whitened(self, vectors: Array) -> Array:
         """As unit vectors, whose products are search's scores."""
@@ -66,3 +65,35 @@ class Whitening:
         rows = np.concatenate([self.matrix[:0], *(directions[name] for name in names)])
         owners = [name for name in names for _ in directions[name]]
         return Yardstick(owners, rows, self.centre, lengths, float(np.interp(self.trust, (0, 1), _STRANGER_SCORES)))
+
+
+def _shrinking(groups: Sequence[Vectors], trust: float) -> tuple[Array, float]:
+    """The whitening matrix, and how much each difference weighs in the covariance that it inverts."""
+    repeated = [group for group in groups if len(group) > 1]
+    differences = np.concatenate([group - group.mean(0) for group in repeated])
+    freedom = len(differences) - len(repeated)
+    covariance = differences.T @ differences / freedom
+    # The floor matters when repeats are copies of one file, whose differences are only rounding.
+    even = max(float(np.trace(covariance)), _LEAST_SPREAD) / len(covariance)
+    spreads, directions = np.linalg.eigh(covariance)
+    return (directions / np.sqrt(trust * spreads / even + 1 - trust)).astype(np.float32), trust / even / freedom
+
+
+def _without_misfits(groups: Sequence[Vectors], matrix: Array, gain: float) -> list[Vectors]:
+    """One wrong label would shrink the very direction that parts its two products.
+
+    So an example is left out if, without it, it would lie clearly nearer another product's mean than its own. The
+    Sherman-Morrison formula gives those distances with no further fit.
+    """
+    means = np.stack([group.mean(0) for group in groups]) @ matrix
+    squares, fitting = np.square(means).sum(1), list(groups)
+    for number, group in ((number, group) for number, group in enumerate(groups) if len(group) > 1):
+        points, share = group @ matrix, len(group) / (len(group) - 1)
+        offsets = points - means[number]
+        own = np.square(offsets).sum(1, keepdims=True)
+        restoring = gain * share / np.maximum(1 - gain * share * own, 1e-3)
+        along = (offsets * points).sum(1, keepdims=True) - offsets @ means.T
+        distances = np.square(points).sum(1, keepdims=True) - 2 * points @ means.T + squares + restoring * along**2
+        distances[:, number] = np.inf
+        fitting[number] = group[distances.min(1) > _MISFIT_RATIO * share**2 * (own + restoring * own**2)[:, 0]]
+    return fitting
