@@ -19,6 +19,7 @@ from shelfsight.core.times import HOUR_MS, to_ms
 from shelfsight.core.topics import Topic
 from shelfsight.query.findings.docket import Docket
 from shelfsight.query.findings.inspection import Inspection
+from shelfsight.query.structure.expectations import Expectations
 from shelfsight.simulator.recording import LABEL_DELAY_HOURS, Recording, record_store
 from shelfsight.simulator.store import SimulatedStore, StorePlan, Trade
 from shelfsight.simulator.truth import SlotTruth
@@ -103,7 +104,7 @@ def score_store(recording: Recording, events: Mapping[Path, Event], score: Score
             slots, frame = recording.slots.get(path, ()), events[path].frame
             docket = Docket(review, to_ms(frame.captured_at))
             state, planogram = events[path].shelves[0].state, _planogram(slots if planned else ())
-            Inspection(frame, state, planogram, has_pack_shot=pictured.__contains__).carry_out(docket)
+            Inspection(frame, state, Expectations(planogram, has_pack_shot=pictured.__contains__)).carry_out(docket)
             opened = [one.finding for one in docket.events if one.kind == FINDING_EVENT_KIND_OPENED]
             if not slots:
                 score.counts.update((finding.kind, "dark") for finding in opened)

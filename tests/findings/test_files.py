@@ -60,7 +60,7 @@ def azure(**changes):
     [
         write_catalog_sheet(PRODUCTS),
         "\ufeffRange;;\r\n;;\r\n SKU ;PRODUCT NAME;Brand name\r\n"
-        '007;"Молоко 3,2%; 1 l"; Acme\r\n;;\r\n5000112637922;=1+1;Lay\'s \r\n'.encode(),
+        '007;"Молоко 3,2%; 1 l"; Acme\r\n;;\r\n5000112637922;=1+1;Lay\'s \r\nTotal;;'.encode(),
         "price\tname\tid\tbrand\n1,5\tМолоко 3,2%; 1 l\t007\tAcme\n"
         "2\t=1+1\t5000112637922\n2\t\t05000112637922\tLay's".encode(),
         workbook(

@@ -10,6 +10,7 @@ from shelfsight.query.findings.silence import check_silence
 from shelfsight.query.stage import QueryStage
 from shelfsight.v1.findings_pb2 import RESOLUTION_FALSE_ALARM, RESOLUTION_FIXED, RESOLUTION_NONE_IN_STOCK
 from shelfsight.v1.records_pb2 import OpeningSpan, ShelfOutline, Store
+from shelfsight.v1.shelf_pb2 import Place
 
 FULL = "aaaabbccdd"
 NINE_TO_NOON = [OpeningSpan(opens=(24 * day + 9) * 60, closes=(24 * day + 12) * 60) for day in range(7)]
@@ -64,6 +65,17 @@ def test_one_frame_of_bare_shelf_is_not_believed(settled):
 
 def test_gaps_keep_their_products_when_the_camera_is_nudged(settled):
     assert settled.show("aaaa__ccdd", shift=60, times=2) == ["out of stock b: open"]
+
+
+def test_one_sure_frame_or_a_label_is_enough_to_expect_a_product(sketch):
+    sketch.show("aabb??")
+    event = sketch.event("aa____")
+    event.shelves[0].state.places.extend(
+        Place(track_id=f"first0,{column}?", product_id="c", label_id="1.1", hidden=True) for column in (4, 5)
+    )
+    QueryStage(sketch.query).handle(event)
+
+    assert sketch.show("aa____") == ["out of stock b: open", "out of stock c: open"]
 
 
 def test_a_stray_is_reported_until_it_has_gone(settled):
@@ -178,7 +190,7 @@ def test_a_moved_camera_raises_nothing_else(settled):
     settled.plan(FULL)
     settled.show("", quality="moved")
 
-    assert settled.show("xx__yyzzww", view="wall", times=2) == ["camera moved: open"]
+    assert settled.show("xx__yyzzww", view="wall", times=4) == ["camera moved: open"]
     assert settled.show(FULL, view="back again", times=4) == ["camera moved: fixed"]
 
 
@@ -195,7 +207,7 @@ def test_silence_counts_only_opening_time(settled):
     assert check(25.5) + check(26) == ["camera silent: open"]
     assert settled.show(FULL, hour=26) == ["camera silent: fixed"]
     stores.describe(Store(id="default/leeds", outlines=[ShelfOutline(shelf="dairy", camera="cam")]))
-    assert check(100) == []
+    assert (check(100), settled.query.reviews.overviews("default")) == ([], [])
 
 
 def test_repeated_and_late_frames_raise_nothing(settled):

@@ -10,6 +10,7 @@ from shelfsight.query.findings.docket import Docket, open_findings
 from shelfsight.query.findings.inspection import Inspection
 from shelfsight.query.findings.reviews import awaited_products
 from shelfsight.query.service import Query
+from shelfsight.query.structure.expectations import Expectations
 from shelfsight.records.catalog import counts_as
 from shelfsight.v1.events_pb2 import Event
 from shelfsight.v1.review_pb2 import FrameResult
@@ -74,6 +75,5 @@ class QueryStage:
         def name_of(product_id: str) -> str:
             return product_id and (find(product_id).name or names.get(product_id) or product_id)
 
-        return Inspection(
-            event.frame, state, planogram, name_of, partial(counts_as, find), lambda one: bool(find(one).pack_shot_keys)
-        )
+        expectations = Expectations(planogram, partial(counts_as, find), lambda one: bool(find(one).pack_shot_keys))
+        return Inspection(event.frame, state, expectations, name_of)

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from shelfsight.core.products import product_key
-from shelfsight.records.sheets import BadRowsError, Columns, read_sheet, write_csv
+from shelfsight.records.sheet_cells import write_csv
+from shelfsight.records.sheets import BadRowsError, Columns, read_sheet
 from shelfsight.v1.records_pb2 import CatalogProduct
 
 ID_HEADINGS = (

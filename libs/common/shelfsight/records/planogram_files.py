@@ -9,7 +9,8 @@ from shelfsight.core.names import tidied
 from shelfsight.core.products import product_key
 from shelfsight.records.azure_planograms import read_azure_planogram
 from shelfsight.records.catalog_sheets import ID_HEADINGS, NAME_HEADINGS
-from shelfsight.records.sheets import BadRowsError, Columns, check_size, read_sheet, write_csv
+from shelfsight.records.sheet_cells import write_csv
+from shelfsight.records.sheets import BadRowsError, Columns, check_size, read_sheet
 from shelfsight.v1.layout_pb2 import PlannedPosition, PlannedRow, Planogram
 
 MOST_POSITIONS = 5000
@@ -24,9 +25,10 @@ _COLUMNS: Columns = {
 
 
 def read_planogram(data: bytes, source: str) -> Planogram:
-    """By content, and not by the file's suffix. Its products are as the file spells them."""
+    """Its products are as the file spells them."""
     check_size(data, source)
-    is_json = data.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith((b"{", b"["))
+    start = data.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1]
+    is_json = start == b"{" or source.lower().endswith(".json")
     rows = read_azure_planogram(data, source, MOST_POSITIONS) if is_json else _read_table(data, source)
     return Planogram(rows=rows, source=source.encode(errors="replace").decode())
 

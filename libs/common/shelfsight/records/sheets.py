@@ -2,24 +2,22 @@
 
 import csv
 import io
-import re
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from python_calamine import CalamineError, CalamineWorkbook
 
 from shelfsight.core.errors import InputError
 from shelfsight.core.names import tidied
-from shelfsight.core.products import clean_product_id
+from shelfsight.records.sheet_cells import SheetRow
 
 LARGEST_FILE_BYTES = 32 * 2**20
 _LARGEST_UNPACKED_BYTES = 256 * 2**20
 _HEADER_WITHIN_ROWS = 50
+_TOTALS = ("total", "totals", "grandtotal", "sum")
 _SEPARATORS = ",;\t|"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_FORMULA = re.compile(r"\s*[=+\-@]")
 
 Columns = Mapping[str, Sequence[Sequence[str]]]
 """For each field, its headings in tiers. An earlier tier wins, and two columns of one tier are ambiguous."""
@@ -32,38 +30,6 @@ class BadRowsError(InputError):
         more = f" (and {len(faults) - 3:,} more)" * (len(faults) > 3)
         super().__init__(source, "; ".join(faults[:3]) + more)
         self.faults = list(faults)
-
-
-@dataclass(frozen=True)
-class SheetRow:
-    """`number` is the one that a spreadsheet shows. Its methods raise ValueError, with the cause."""
-
-    number: int
-    cells: Mapping[str, object]
-    fault: str
-
-    def text(self, field: str) -> str:
-        if self.fault:
-            raise ValueError(self.fault)
-        cell = self.cells.get(field, "")
-        text = tidied(str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell))
-        return text[1:] if text.startswith("'") and _FORMULA.match(text, 1) else text
-
-    def product_id(self, field: str) -> str:
-        text, cell = self.text(field), self.cells.get(field, "")
-        if not text:
-            raise ValueError("it has no product id")
-        if not isinstance(cell, str) and (not text.isdecimal() or len(text) > 15 or _lacks_a_zero(text)):
-            raise ValueError(f"the spreadsheet has changed the id {text}; format the column as text, and type it again")
-        return clean_product_id(text)
-
-    def count(self, field: str, most: int, usual: int | None = None) -> int:
-        if not (text := self.text(field)) and usual is not None:
-            return usual
-        match = re.fullmatch(r"\+?([0-9]{1,9})([.,]0{0,2})?", text)
-        if not match or not 1 <= int(match[1]) <= most:
-            raise ValueError(f"{field} is '{text}', and must be a whole number from 1 to {most:,}")
-        return int(match[1])
 
 
 def read_file(path: Path) -> bytes:
@@ -106,20 +72,11 @@ def read_sheet(data: bytes, source: str, columns: Columns, required: str) -> lis
         for row_number, cells in enumerate(table[number + 1 :], number + 2)
         if _has_text(cells) and cells != header
     ]
+    if rows and _plain(str(table[rows[-1].number - 1][0])) in _TOTALS:
+        rows.pop()
     if not rows:
         raise InputError(source, "it has a header and no rows")
     return rows
-
-
-def write_csv(header: Sequence[str], rows: Iterable[Iterable[object]]) -> bytes:
-    """A quote mark keeps text such as `=1+1` from being run, and the byte-order mark tells Excel that it is UTF-8."""
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(header)
-    writer.writerows(
-        (f"'{one}" if isinstance(one, str) and _FORMULA.match(one) else one for one in row) for row in rows
-    )
-    return text.getvalue().encode("utf-8-sig")
 
 
 def _worksheets(data: bytes, source: str) -> list[Sequence[Sequence[object]]]:
@@ -176,8 +133,3 @@ def _plain(heading: str) -> str:
 
 def _has_text(cells: Sequence[object]) -> bool:
     return any(str(cell).strip() for cell in cells)
-
-
-def _lacks_a_zero(digits: str) -> bool:
-    """Eleven digits whose last is a barcode's check digit."""
-    return len(digits) == 11 and sum(int(one) * (3 if place % 2 else 1) for place, one in enumerate(digits)) % 10 == 0

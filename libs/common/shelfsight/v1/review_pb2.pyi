@@ -230,6 +230,7 @@ class Review(_message.Message):
     HEIGHT_FIELD_NUMBER: _builtins.int
     HEARD_MS_FIELD_NUMBER: _builtins.int
     FIRST_FRAME_MS_FIELD_NUMBER: _builtins.int
+    RETIRED_FIELD_NUMBER: _builtins.int
     TROUBLE_FIELD_NUMBER: _builtins.int
     TROUBLED_FRAMES_FIELD_NUMBER: _builtins.int
     TROUBLED_SINCE_MS_FIELD_NUMBER: _builtins.int
@@ -255,6 +256,8 @@ class Review(_message.Message):
     height: _builtins.int
     heard_ms: _builtins.int
     first_frame_ms: _builtins.int
+    retired: _builtins.bool
+    """No camera is meant to show it any more."""
     trouble: _findings_pb2.FindingKind.ValueType
     """Frames in a row that have shown this trouble, and the first of them."""
     troubled_frames: _builtins.int
@@ -301,6 +304,7 @@ class Review(_message.Message):
         height: _builtins.int = ...,
         heard_ms: _builtins.int = ...,
         first_frame_ms: _builtins.int = ...,
+        retired: _builtins.bool = ...,
         trouble: _findings_pb2.FindingKind.ValueType = ...,
         troubled_frames: _builtins.int = ...,
         troubled_since_ms: _builtins.int = ...,
@@ -316,7 +320,7 @@ class Review(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["captured_at", b"captured_at", "layout", b"layout", "placement", b"placement", "region", b"region"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["camera", b"camera", "captured_at", b"captured_at", "concerns", b"concerns", "first_frame_ms", b"first_frame_ms", "frame_id", b"frame_id", "heard_ms", b"heard_ms", "height", b"height", "layout", b"layout", "leads_camera", b"leads_camera", "outbox", b"outbox", "placement", b"placement", "products_before_move", b"products_before_move", "quality", b"quality", "region", b"region", "reset_ms", b"reset_ms", "restocked_after_s", b"restocked_after_s", "serial", b"serial", "shelf", b"shelf", "spots", b"spots", "trouble", b"trouble", "troubled_frames", b"troubled_frames", "troubled_since_ms", b"troubled_since_ms", "width", b"width"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["camera", b"camera", "captured_at", b"captured_at", "concerns", b"concerns", "first_frame_ms", b"first_frame_ms", "frame_id", b"frame_id", "heard_ms", b"heard_ms", "height", b"height", "layout", b"layout", "leads_camera", b"leads_camera", "outbox", b"outbox", "placement", b"placement", "products_before_move", b"products_before_move", "quality", b"quality", "region", b"region", "reset_ms", b"reset_ms", "restocked_after_s", b"restocked_after_s", "retired", b"retired", "serial", b"serial", "shelf", b"shelf", "spots", b"spots", "trouble", b"trouble", "troubled_frames", b"troubled_frames", "troubled_since_ms", b"troubled_since_ms", "width", b"width"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

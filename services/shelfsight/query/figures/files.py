@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from shelfsight.query.figures.report import columns_of
 from shelfsight.query.parquet import to_parquet
-from shelfsight.records.sheets import write_csv
+from shelfsight.records.sheet_cells import write_csv
 from shelfsight.v1.figures_pb2 import FigureRow, Grouping
 
 FIGURES = ("availability", "share_of_shelf", "share_of_width", "compliance", "time_to_restock")

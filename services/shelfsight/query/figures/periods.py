@@ -1,6 +1,6 @@
 """One store's totals over a period: by shelf, camera, product and step of time, with the time that was offline."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,17 +21,21 @@ from shelfsight.v1.review_pb2 import Review
 
 PLACE = ("store", "camera", "shelf", "day", "hour")
 _MOST_HOURS = 366 * 24
+_SEEN_KEYS = {"camera": pa.string(), "shelf": pa.string(), "product_id": pa.string(), "step": pa.int64()}
+_NOTHING_SEEN = pa.schema(_SEEN_KEYS | dict.fromkeys(AMOUNTS, pa.float64())).empty_table()
 
 
 @dataclass(frozen=True)
 class Period:
     """Both have the columns of `PLACE`. `seen` adds `product_id` and the amounts, and `offline` adds `offline_s`."""
 
-    seen: list[pa.Table]
-    offline: list[pa.Table]
+    seen: pa.Table
+    offline: pa.Table
 
 
-def read_period(totals: Totals, store: Store, reviews: Sequence[Review], query: FigureQuery, now_ms: int) -> Period:
+def read_period(
+    totals: Totals, store: Store, reviews: Sequence[Review], query: FigureQuery, now_ms: int
+) -> Period | None:
     """With no end it runs to the store's latest frame, and so the time since then is not offline."""
     address = Address.parse(reviews[0].shelf)
     latest_ms = max(to_ms(review.captured_at) for review in reviews)
@@ -43,52 +47,53 @@ def read_period(totals: Totals, store: Store, reviews: Sequence[Review], query: 
     start_ms = max(start_ms, min(review.first_frame_ms for review in reviews) - REACH_MS)
     end_ms = min(end_ms, max(until_ms, latest_ms + REACH_MS))
     if start_ms >= end_ms:
-        return Period([], [])
+        return None
     edges = hour_starts(store, start_ms, end_ms + HOUR_MS)
     if GROUPING_HOUR in query.group_by and len(edges) > _MOST_HOURS:
         raise InputError("group_by", "figures by the hour are limited to a year; give a start and an end")
     steps, step_of = _steps(store, edges[:-1], query)
 
-    seen = []
+    days = [_NOTHING_SEEN]
     for day in totals.days(address.store_id, int(edges[0]), int(edges[-1])):
         hours = np.searchsorted(edges, milliseconds(day["hour"]), "right") - 1
         day = day.append_column("step", pa.array(step_of[np.clip(hours, 0, len(step_of) - 1)]))
-        if not (inside := (hours >= 0) & (hours < len(step_of))).all():
-            day = day.filter(inside)
-        seen.append(summed(day, ["camera", "shelf", "product_id", "step"], AMOUNTS))
+        inside = (hours >= 0) & (hours < len(step_of))
+        days.append(summed(day if inside.all() else day.filter(inside), _SEEN_KEYS, AMOUNTS))
+    seen = pa.concat_tables(days)
 
-    watched = {Address.parse(review.shelf).name: np.zeros(len(steps)) for review in reviews}
-    for day in seen:
-        for row in day.filter(pc.field("product_id") == NAMELESS).select(["shelf", "step", "watched_s"]).to_pylist():
-            watched.setdefault(row["shelf"], np.zeros(len(steps)))[row["step"]] += row["watched_s"]
-    offline = []
-    firsts = np.array([[review.first_frame_ms - REACH_MS] for review in reviews])
-    open_s = (
-        np.diff(open_time_ms(store, np.maximum(np.minimum(edges, until_ms), np.clip(firsts, edges[0], edges[-1]))))
-        / SECOND_MS
-    )
-    for review, own in zip(reviews, open_s, strict=True):
-        shelf, camera = Address.parse(review.shelf).name, Address.parse(review.camera).name
-        missed = np.bincount(step_of, own, len(steps)) - watched[shelf]
-        (where,) = np.nonzero(missed >= 1)
-        names = {"camera": pa.repeat(camera, len(where)), "shelf": pa.repeat(shelf, len(where))}
-        offline.append(pa.table(names | {"offline_s": missed[where], "step": where}))
-
-    def placed(tables: list[pa.Table]) -> list[pa.Table]:
-        table = pa.concat_tables(tables)
+    def placed(table: pa.Table) -> pa.Table:
         for name in ("camera", "shelf"):
             if wanted := getattr(query, name):
                 table = table.filter(pc.field(name) == wanted)
         for name in steps.column_names:
             table = table.append_column(name, steps[name].take(table["step"]))
-        return [table.drop_columns("step").append_column("store", pa.repeat(address.store, len(table)))]
+        return table.drop_columns("step").append_column("store", pa.repeat(address.store, len(table)))
 
-    return Period(placed(seen) if seen else [], placed(offline))
+    return Period(placed(seen), placed(_offline(store, reviews, seen, np.minimum(edges, until_ms), step_of)))
 
 
-def summed(table: pa.Table, keys: Sequence[str], amounts: Sequence[str]) -> pa.Table:
+def summed(table: pa.Table, keys: Iterable[str], amounts: Sequence[str]) -> pa.Table:
     grouped = table.group_by(list(keys), use_threads=False).aggregate([(name, "sum") for name in amounts])
     return grouped.rename_columns({f"{name}_sum": name for name in amounts})
+
+
+def _offline(store: Store, reviews: Sequence[Review], seen: pa.Table, edges: Array, step_of: Array) -> pa.Table:
+    """The opening time, of each shelf's life, that no frame spoke for."""
+    lives = np.array(
+        [(one.first_frame_ms - REACH_MS, to_ms(one.captured_at) if one.retired else 2**47) for one in reviews]
+    )
+    lives = np.clip(lives, edges[0], edges[-1])
+    open_s = np.diff(open_time_ms(store, np.clip(edges, lives[:, :1], lives[:, 1:]))) / SECOND_MS
+    missed = np.array([np.bincount(step_of, own) for own in open_s])
+    shelves = pa.array([Address.parse(review.shelf).name for review in reviews])
+    frames = seen.filter((pc.field("product_id") == NAMELESS) & pc.field("shelf").isin(shelves))
+    places = pc.index_in(frames["shelf"], shelves).to_numpy(), frames["step"].to_numpy()
+    np.subtract.at(missed, places, frames["watched_s"].to_numpy())
+    shelf, step = np.nonzero(missed >= 1)
+    cameras = pa.array([Address.parse(review.camera).name for review in reviews])
+    return pa.table(
+        {"camera": cameras.take(shelf), "shelf": shelves.take(shelf), "step": step, "offline_s": missed[shelf, step]}
+    )
 
 
 def _steps(store: Store, hours_ms: Array, query: FigureQuery) -> tuple[pa.Table, Array]:

@@ -1,18 +1,17 @@
 """Figures for any grouping and period, from the hourly totals."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import groupby
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from shelfsight.core.errors import InputError, NotFoundError
 from shelfsight.core.names import DEFAULT_COMPANY, Address, clean_name, tidied
 from shelfsight.core.times import Clock
 from shelfsight.core.updates import copied
-from shelfsight.query.figures.hours import AMOUNTS
-from shelfsight.query.figures.periods import PLACE, Period, read_period, summed
-from shelfsight.query.figures.tallies import NAMELESS, WIDTH_UNITS
+from shelfsight.query.figures.groups import RANGE, described, grouped
+from shelfsight.query.figures.periods import Period, read_period
+from shelfsight.query.figures.tallies import WIDTH_UNITS
 from shelfsight.query.figures.totals import Totals
 from shelfsight.query.findings.reviews import Reviews
 from shelfsight.records.catalog import counts_as
@@ -20,8 +19,6 @@ from shelfsight.records.library import Library
 from shelfsight.v1.figures_pb2 import Figure, FigureQuery, FigureRow, Grouping
 from shelfsight.v1.records_pb2 import CatalogProduct
 
-_RANGE = ("category", "brand", "product_id")
-_SHARED = ("facings_s", "facings_hidden_s", "width_s", "width_hidden_s")
 _MOST_ROWS = 500_000
 _HOUR_S = 3600
 
@@ -36,49 +33,25 @@ class Figures:
     def rows(self, query: FigureQuery) -> list[FigureRow]:
         """In the order of their groups. Brands and categories are the catalogue's present ones."""
         query, keys = _cleaned(query), columns_of(query.group_by)
-        find, period = self._library.catalog.lookup(query.company), self._period(query)
-        wanted = {name: getattr(query, name) for name in _RANGE if getattr(query, name)}
+        find, periods = self._library.catalog.lookup(query.company), list(self._periods(query))
+        if not periods:
+            return []
+        wanted = {name: getattr(query, name) for name in RANGE if getattr(query, name)}
         if query.product_id:
             wanted["product_id"] = counts_as(find, query.product_id) or query.product_id
-        place, products = [key for key in keys if key in PLACE], [key for key in keys if key in _RANGE]
-        # Arrow cannot join on no columns, so every table has one that is the same throughout.
-        keys, place = ["all", *keys], ["all", *place]
-        parts = [_with_all(pa.concat_tables(period.offline))] if period.offline else []
-        if period.seen:
-            seen = _described(_with_all(pa.concat_tables(period.seen)), find)
-            own = named = seen.filter(pc.field("product_id") != NAMELESS)
-            for name, value in wanted.items():
-                own = own.filter(pc.equal(pc.utf8_lower(own[name]), value.lower()))
-            # A brand or a product has a share of its categories, and a category has one of everything.
-            whole = [*place, "category"] if {"brand", "product_id"} & {*keys, *wanted} else place
-            groups = _distinct(own, [*keys, *whole])
-            totals = summed(named, whole, _SHARED).rename_columns({name: f"all_{name}" for name in _SHARED})
-            nameless = summed(seen.filter(pc.field("product_id") == NAMELESS), place, _SHARED)
-            nameless = nameless.rename_columns({name: f"unknown_{name}" for name in _SHARED})
-            if products or wanted:
-                parts = [
-                    parts[0].join(_distinct(own, ["store", "shelf", *products]), ["store", "shelf"], join_type="inner")
-                ]
-                nameless = _distinct(own, keys).join(nameless, place)
-            parts += [own, groups.join(totals, whole), nameless]
-        elif products or wanted or not parts:
-            return []
-        table = pa.concat_tables(parts, promote_options="default")
-        table = summed(table, keys, [name for name in table.column_names if name.endswith("_s") or name in AMOUNTS])
+        seen = described(pa.concat_tables(period.seen for period in periods), find)
+        table = grouped(seen, pa.concat_tables(period.offline for period in periods), keys, wanted)
         if len(table) > _MOST_ROWS:
             raise InputError("group_by", f"more than the limit of {_MOST_ROWS:,} rows; ask for less at a time")
-        return [_row(sums, keys[1:], find) for sums in table.sort_by([(key, "ascending") for key in keys]).to_pylist()]
+        return [_row(sums, keys, find) for sums in table.to_pylist()]
 
-    def _period(self, query: FigureQuery) -> Period:
-        whole = Period([], [])
+    def _periods(self, query: FigureQuery) -> Iterator[Period]:
         reviews = sorted(self._reviews.all(query.company, query.store), key=lambda review: Address.parse(review.shelf))
         if query.store and not reviews:
             raise NotFoundError(f"{query.company}/{query.store}", "no frame has come from this store")
         for store_id, own in groupby(reviews, key=lambda review: Address.parse(review.shelf).store_id):
-            period = read_period(self._totals, self._library.stores.get(store_id), list(own), query, self._clock())
-            whole.seen.extend(period.seen)
-            whole.offline.extend(period.offline)
-        return whole
+            if period := read_period(self._totals, self._library.stores.get(store_id), list(own), query, self._clock()):
+                yield period
 
 
 def columns_of(group_by: Sequence[Grouping.ValueType]) -> list[str]:
@@ -92,33 +65,10 @@ def columns_of(group_by: Sequence[Grouping.ValueType]) -> list[str]:
 def _cleaned(query: FigureQuery) -> FigureQuery:
     query = copied(query)
     query.company = query.company or DEFAULT_COMPANY
-    for name in ("company", "store", "camera", "shelf", *_RANGE):
+    for name in ("company", "store", "camera", "shelf", *RANGE):
         if text := getattr(query, name):
-            setattr(query, name, tidied(text) if name in _RANGE else clean_name(text))
+            setattr(query, name, tidied(text) if name in RANGE else clean_name(text))
     return query
-
-
-def _with_all(table: pa.Table) -> pa.Table:
-    return table.append_column("all", pa.repeat(0, len(table)))
-
-
-def _distinct(table: pa.Table, columns: Sequence[str]) -> pa.Table:
-    return summed(table, list(dict.fromkeys(columns)), [])
-
-
-def _described(table: pa.Table, find: Callable[[str], CatalogProduct]) -> pa.Table:
-    """With each product's brand and category. One that has been merged counts as the other."""
-    recorded = pc.unique(table["product_id"])
-    current, places = (
-        [counts_as(find, one) or one for one in recorded.to_pylist()],
-        pc.index_in(table["product_id"], recorded),
-    )
-    table = table.drop_columns("product_id").append_column("product_id", pa.array(current, pa.string()).take(places))
-    for name in ("brand", "category"):
-        table = table.append_column(
-            name, pa.array([getattr(find(one), name) for one in current], pa.string()).take(places)
-        )
-    return table
 
 
 def _row(

@@ -62,10 +62,10 @@ def check_picture(docket: Docket, frame: Frame) -> None:
         docket.report("", _draft(docket, kind, detail, review.troubled_since_ms))
 
 
-def report_silence(docket: Docket, minutes: float) -> None:
+def report_silence(docket: Docket, camera: str, minutes: float) -> None:
     detail = f"It has sent nothing for over {minutes:g} minutes of opening time"
     docket.supersede(SILENT)
-    docket.report(_UNHEARD, _draft(docket, SILENT, detail, docket.review.heard_ms))
+    docket.report(_UNHEARD, _draft(docket, SILENT, detail, docket.review.heard_ms, camera))
 
 
 def is_known_silent(review: Review) -> bool:
@@ -83,6 +83,10 @@ def report_move(docket: Docket, products_before: Collection[str]) -> None:
     docket.report("", _draft(docket, MOVED, detail, docket.at_ms))
 
 
+def has_moved(docket: Docket) -> bool:
+    return any(not finding.resolution for finding in docket.concerns(MOVED).values())
+
+
 def check_return(docket: Docket, products: Collection[str]) -> None:
     """A camera is back when it sees what it used to, from whatever angle."""
     before, moved = set(docket.review.products_before_move), docket.concerns(MOVED).get("")
@@ -92,6 +96,6 @@ def check_return(docket: Docket, products: Collection[str]) -> None:
         docket.review.ClearField("products_before_move")
 
 
-def _draft(docket: Docket, kind: FindingKind.ValueType, detail: str, since_ms: int) -> Finding:
-    title = _TITLES[kind].format(f"camera {Address.parse(docket.review.camera).name}")
+def _draft(docket: Docket, kind: FindingKind.ValueType, detail: str, since_ms: int, camera: str = "") -> Finding:
+    title = _TITLES[kind].format(f"camera {camera or Address.parse(docket.review.camera).name}")
     return Finding(kind=kind, title=title, detail=detail, first_seen=to_timestamp(since_ms))

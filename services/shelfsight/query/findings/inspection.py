@@ -1,6 +1,6 @@
 """Takes a shelf's review through one frame."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,23 +8,20 @@ import numpy as np
 from shelfsight.core.geometry import ious, pair_up, warped
 from shelfsight.core.messages import facing_boxes, to_boxes
 from shelfsight.core.times import to_ms
-from shelfsight.core.updates import copied
 from shelfsight.query.findings import cameras
 from shelfsight.query.findings.docket import Docket
 from shelfsight.query.findings.placement import check_misplaced, check_planogram, check_unknown
 from shelfsight.query.findings.shortages import check_shortages
 from shelfsight.query.findings.wording import NameOf
-from shelfsight.query.structure.comparison import compare
-from shelfsight.query.structure.intruders import resembles
-from shelfsight.query.structure.layouts import positions_of, survey, unseen
-from shelfsight.query.structure.learning import expect
+from shelfsight.query.structure.expectations import Expectations, Survey
+from shelfsight.query.structure.layouts import unseen
 from shelfsight.query.structure.sight import Sight
 from shelfsight.query.structure.spots import boxes_of
-from shelfsight.v1 import findings_pb2, layout_pb2
+from shelfsight.v1 import findings_pb2
 from shelfsight.v1.events_pb2 import Frame
-from shelfsight.v1.layout_pb2 import Layout, Planogram
+from shelfsight.v1.layout_pb2 import Layout
 from shelfsight.v1.review_pb2 import Review, Spot
-from shelfsight.v1.shelf_pb2 import QUALITY_OK, ShelfState
+from shelfsight.v1.shelf_pb2 import QUALITY_FROZEN, QUALITY_OK, ShelfState
 
 _SHORTAGES = (findings_pb2.FINDING_KIND_OUT_OF_STOCK, findings_pb2.FINDING_KIND_LOW_STOCK)
 _PLACEMENTS = (
@@ -32,20 +29,16 @@ _PLACEMENTS = (
     findings_pb2.FINDING_KIND_PLANOGRAM_MISMATCH,
     findings_pb2.FINDING_KIND_UNKNOWN_PRODUCT,
 )
-_MOST_OFF_PLAN_SHARE = 0.4
-"""Beyond it, the shelf follows some other plan, and only its own history can say what is short or astray."""
 
 
 @dataclass(frozen=True)
 class Inspection:
-    """One frame of one shelf. `counts_as` gives the product that an id stands for now, or nothing if it is delisted."""
+    """One frame of one shelf."""
 
     frame: Frame
     state: ShelfState
-    planogram: Planogram
+    expectations: Expectations
     name_of: NameOf = str
-    counts_as: Callable[[str], str] = str
-    has_pack_shot: Callable[[str], bool] = bool
 
     @property
     def region(self) -> int:
@@ -65,13 +58,14 @@ class Inspection:
         )
         review.captured_at.CopyFrom(frame.captured_at)
         review.ClearField("restocked_after_s")
+        review.retired = False
         if not same_camera:
             review.ClearField("placement")
         if review.leads_camera:
             cameras.check_picture(docket, frame)
         if frame.quality == QUALITY_OK:
             self._check_shelf(docket)
-        else:
+        elif frame.quality != QUALITY_FROZEN:
             review.layout.CopyFrom(unseen(review.layout))
 
     def in_the_past(self, review: Review) -> Layout:
@@ -85,7 +79,7 @@ class Inspection:
         known = [
             spot for spot, is_bare in zip(spots, bare, strict=True) if is_bare or spot.expected_since_ms <= sight.at_ms
         ]
-        return self._layouts(known, sight)[2]
+        return self._survey(known, sight).layout
 
     def pin_again(self, review: Review) -> None:
         """A rebuild has run the review's own frame again, which now has other view pixels and other track ids."""
@@ -107,16 +101,18 @@ class Inspection:
         cameras.check_return(docket, {pack.product_id for pack in sight.packs})
         for kind in _SHORTAGES:
             for product_id in docket.concerns(kind):
-                if self.counts_as(product_id) != product_id:
+                if self.expectations.counts_as(product_id) != product_id:
                     docket.settle(kind, product_id, findings_pb2.RESOLUTION_SUPERSEDED)
-        spots, by_history, layout = self._layouts(review.spots, sight)
-        trusted = by_history if _is_off_plan(layout) else layout
+        survey = self._survey(review.spots, sight)
+        trusted = survey.by_history if survey.is_off_plan else survey.layout
+        # A camera that has been knocked aside is not looking at the planogram's shelf.
+        layout = trusted if cameras.has_moved(docket) else survey.layout
         check_shortages(docket, trusted, self.name_of)
         check_misplaced(docket, trusted, self.name_of)
         check_planogram(docket, layout, self.name_of)
         check_unknown(docket, layout)
         del review.spots[:]
-        review.spots.extend(spots)
+        review.spots.extend(survey.spots)
         review.layout.CopyFrom(layout)
 
     def _start_afresh_if_due(self, docket: Docket) -> None:
@@ -135,36 +131,11 @@ class Inspection:
         review.region.CopyFrom(region)
 
     def _sight(self) -> Sight:
-        return Sight.of(self.frame, self.region, {place.track_id for place in self.state.places if place.label_id})
+        return Sight.of(
+            self.frame, self.region, {one.track_id: one.product_id for one in self.state.places if one.label_id}
+        )
 
-    def _layouts(self, spots: Sequence[Spot], sight: Sight) -> tuple[list[Spot], Layout, Layout]:
-        """The spots after this sight, the layout by their history, and the layout by the planogram if there is one."""
-        current = [copied(spot) for spot in spots]
-        for spot in current:
-            spot.position.expected_product_id = self.counts_as(spot.position.expected_product_id)
-        current, layout = survey(current, sight, has_planogram=bool(self.planogram.rows))
-        layout.shelf = self.state.shelf
-        if not self.planogram.rows:
-            return current, layout, layout
-        compared = compare(layout, self.planogram, sight)
-        self._reconcile(current, compared, sight.at_ms)
-        return current, layout, compared
-
-    def _reconcile(self, spots: Sequence[Spot], compared: Layout, at_ms: int) -> None:
-        """A pack that may be the planned product is no intruder. Any pack may be one that has never been pictured."""
-        by_id, met = {spot.position.id: spot for spot in spots}, {spot.position.product_id for spot in spots}
-        for position in (one for one in positions_of(compared) if one.planned and one.track_id and not one.hidden):
-            planned, spot = position.expected_product_id, by_id[position.id]
-            if planned != spot.position.expected_product_id:
-                is_unpictured = planned not in met and not self.has_pack_shot(planned)
-                if is_unpictured:
-                    position.shortfalls[planned] = 0
-                if position.product_id == planned or resembles(position, planned):
-                    position.intruder_id = ""
-                    expect(spot, position.product_id if is_unpictured else planned, at_ms)
-
-
-def _is_off_plan(layout: Layout) -> bool:
-    judged = [position.standing for position in positions_of(layout) if position.planned and not position.hidden]
-    wrong = judged.count(layout_pb2.STANDING_WRONG) + judged.count(layout_pb2.STANDING_MISSING)
-    return bool(layout.planogram_version) and (not judged or wrong > _MOST_OFF_PLAN_SHARE * len(judged))
+    def _survey(self, spots: Sequence[Spot], sight: Sight) -> Survey:
+        survey = self.expectations.survey(spots, sight)
+        survey.layout.shelf = survey.by_history.shelf = self.state.shelf
+        return survey

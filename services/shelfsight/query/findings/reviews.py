@@ -47,7 +47,7 @@ class Reviews:
         return overview_of(self.get(shelf))
 
     def overviews(self, company: str, store: str = "") -> list[Overview]:
-        return [overview_of(review) for review in self.all(company, store)]
+        return [overview_of(review) for review in self.all(company, store) if not review.retired]
 
     def amend(self, shelf: str, at_ms: int, step: Callable[[Docket], object]) -> Review:
         """Commits what `step` changes together with its events, and then publishes those. It may run more than once.

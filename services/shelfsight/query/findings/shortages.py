@@ -19,16 +19,10 @@ _LOW_SHARE = 0.5
 def check_shortages(docket: Docket, layout: Layout, name_of: NameOf) -> None:
     """A product that is out stays so until it is seen, even if its places are lost from view or filled with others."""
     stocks, out, low = stocks_of(layout), docket.concerns(OUT), docket.concerns(LOW)
-    for product_id in sorted({*stocks, *out, *low}):
+    for product_id in sorted({*out, *low, *(name for name, stock in stocks.items() if stock.bare)}):
         stock = stocks.get(product_id, Stock())
         bare = [place for place in stock.bare if place.sightings >= CONFIRMING_FRAMES]
         in_sight = any(not place.hidden for place in bare)
-
-        def draft(
-            kind: FindingKind.ValueType, verb: str, stock: Stock = stock, product_id: str = product_id
-        ) -> Finding:
-            return _draft(kind, f"{verb} {name_of(product_id)}", product_id, stock, layout)
-
         if product_id in out and _is_back(stock):
             if out[product_id].resolution != RESOLUTION_FALSE_ALARM:
                 waited_ms = docket.at_ms - to_ms(out[product_id].first_seen)
@@ -38,7 +32,7 @@ def check_shortages(docket: Docket, layout: Layout, name_of: NameOf) -> None:
             docket.settle(OUT, product_id, RESOLUTION_SUPERSEDED)
         elif in_sight and _is_out(stock, bare):
             docket.settle(LOW, product_id, RESOLUTION_SUPERSEDED)
-            docket.report(product_id, draft(OUT, "Restock"))
+            docket.report(product_id, _draft(OUT, f"Restock {name_of(product_id)}", product_id, stock, layout))
         if product_id in docket.concerns(OUT):
             continue
         if not stock.places:
@@ -46,7 +40,7 @@ def check_shortages(docket: Docket, layout: Layout, name_of: NameOf) -> None:
         elif len(stock.bare) < _LOW_SHARE * len(stock.places):
             docket.settle(LOW, product_id)
         elif in_sight and stock.facings and len(bare) >= _LOW_SHARE * len(stock.places):
-            docket.report(product_id, draft(LOW, "Top up"))
+            docket.report(product_id, _draft(LOW, f"Top up {name_of(product_id)}", product_id, stock, layout))
 
 
 def _is_back(stock: Stock) -> bool:
@@ -78,5 +72,5 @@ def _draft(kind: FindingKind.ValueType, title: str, product_id: str, stock: Stoc
         facings=left,
         expected_facings=len(stock.places),
         boxes=[place.box for place in stock.bare],
-        first_seen=max((place.since for place in stock.places if place.sightings), key=to_ms),
+        first_seen=max((place.since for place in (stock.bare if left else stock.places)), key=to_ms),
     )

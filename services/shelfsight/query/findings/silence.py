@@ -1,5 +1,7 @@
 """Notices cameras that have stopped sending. No frame can tell of that, so it goes by the clock."""
 
+from functools import cache
+
 import numpy as np
 
 from shelfsight.core.names import Address
@@ -14,29 +16,33 @@ from shelfsight.v1.review_pb2 import Review
 
 def check_silence(reviews: Reviews, stores: Stores, now_ms: int, minutes: float, listening_since_ms: int = 0) -> None:
     """Only opening time counts, and only since this service has been there to hear."""
-    described: dict[str, Store] = {}
-
-    def store_of(review: Review) -> Store:
-        store_id = Address.parse(review.shelf).store_id
-        return described.get(store_id) or described.setdefault(store_id, stores.get(store_id))
+    store_of = cache(stores.get)
 
     def is_overdue(review: Review) -> bool:
-        heard_ms = max(review.heard_ms, listening_since_ms)
-        if not review.leads_camera or now_ms - heard_ms <= minutes * MINUTE_MS or is_known_silent(review):
+        times = np.array([max(review.heard_ms, listening_since_ms), now_ms])
+        if review.retired or now_ms - times[0] <= minutes * MINUTE_MS:
             return False
-        return bool(np.ptp(open_time_ms(store_of(review), np.array([heard_ms, now_ms]))) > minutes * MINUTE_MS)
-
-    def is_retired(review: Review) -> bool:
-        outlines = outlines_in_force(store_of(review), Address.parse(review.camera).name, now_ms)
-        return Address.parse(review.shelf).name not in {outline.shelf for outline in outlines}
+        return bool(np.ptp(open_time_ms(store_of(Address.parse(review.shelf).store_id), times)) > minutes * MINUTE_MS)
 
     def step(docket: Docket) -> None:
-        if is_overdue(docket.review) and is_retired(docket.review):
-            docket.supersede(*{concern.finding.kind for concern in docket.review.concerns})
-            docket.review.leads_camera = False
-        elif is_overdue(docket.review):
-            report_silence(docket, minutes)
+        review = docket.review
+        if not is_overdue(review):
+            return
+        camera = _camera_of(review, store_of(Address.parse(review.shelf).store_id), now_ms)
+        if not camera:
+            docket.supersede(*sorted({concern.finding.kind for concern in review.concerns}))
+            review.retired = True
+        elif review.leads_camera and not is_known_silent(review):
+            report_silence(docket, camera, minutes)
 
     for review in (review for company in reviews.companies() for review in reviews.all(company)):
         if review.outbox or is_overdue(review):
             reviews.amend(review.shelf, now_ms, step)
+
+
+def _camera_of(review: Review, store: Store, now_ms: int) -> str:
+    """The one that should be showing the shelf. There is none if its camera has been given other shelves instead."""
+    shelf = Address.parse(review.shelf).name
+    cameras = {Address.parse(review.camera).name, *(outline.camera for outline in store.outlines)}
+    outlines = (outline for camera in sorted(cameras) for outline in outlines_in_force(store, camera, now_ms))
+    return next((outline.camera for outline in outlines if outline.shelf == shelf), "")

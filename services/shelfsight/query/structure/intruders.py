@@ -29,8 +29,9 @@ def watch(spot: Spot) -> None:
         calm(spot)
     rival, lead = likeliest(position), shortfall(position.shortfalls, position.expected_product_id)
     swing = 0.0
-    if usual and position.expected_product_id and lead > _LEAST_LEAD:
-        swing = lead - shortfall(usual, position.expected_product_id) + shortfall(usual, rival)
+    if position.expected_product_id and lead > _LEAST_LEAD:
+        before = usual or {position.expected_product_id: 0}
+        swing = lead - shortfall(before, position.expected_product_id) + shortfall(before, rival)
     if swing > _LEAST_SWING:
         is_another = position.track_id != spot.track_id or lead >= _PLAIN_LEAD
         if position.intruder_id or (spot.swing and spot.swing + swing > _TELLING_SWINGS and is_another):

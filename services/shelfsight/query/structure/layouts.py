@@ -9,7 +9,7 @@ from shelfsight.core.messages import to_box_messages, to_boxes
 from shelfsight.core.recognition import Recognition
 from shelfsight.core.rows import find_rows, levels_of
 from shelfsight.core.updates import copied
-from shelfsight.query.structure.learning import learn
+from shelfsight.query.structure.learning import learn, learn_first_sight, learn_labels
 from shelfsight.query.structure.sight import Sight
 from shelfsight.query.structure.spots import follow_spots, split
 from shelfsight.v1 import layout_pb2
@@ -18,8 +18,11 @@ from shelfsight.v1.review_pb2 import Spot
 
 
 def survey(spots: Sequence[Spot], sight: Sight, *, has_planogram: bool = False) -> tuple[list[Spot], Layout]:
-    """The spots after this sight, and the layout by the shelf's own history."""
-    spots, frame = follow_spots([copied(spot) for spot in spots], sight), sight.frame
+    """Edits the spots. Returns those that there are after this sight, and the layout by the shelf's own history."""
+    learn_labels(spots, sight)
+    is_first, spots, frame = not spots, follow_spots(spots, sight), sight.frame
+    if is_first:
+        learn_first_sight(spots, sight)
     layout = Layout(frame_id=frame.id, captured_at=frame.captured_at, width=frame.width, height=frame.height)
     boxes = to_boxes(spot.position.box for spot in spots)
     bare = np.array([spot.position.standing == layout_pb2.STANDING_EMPTY for spot in spots], bool)

@@ -14,9 +14,29 @@ from shelfsight.v1.layout_pb2 import STANDING_EMPTY
 from shelfsight.v1.review_pb2 import Spot
 
 _SETTLING_FRAMES = 2
+_SURE_CONFIDENCE = 0.8
 _OVERSTAY_MS = 3 * DAY_MS
 """A pack that staff have left for so long is where they want it."""
 _RESET_SPOTS, _RESET_SHARE = 3, 0.3
+
+
+def learn_labels(spots: Sequence[Spot], sight: Sight) -> None:
+    """Before the spots see the frame, as the pack that was labelled may have gone by then."""
+    for spot in spots:
+        position = spot.position
+        is_teacher = not position.expected_product_id or position.track_id == spot.track_id
+        if is_teacher and (label := sight.labelled.get(position.track_id, "")) not in (
+            "",
+            position.expected_product_id,
+        ):
+            expect(spot, label, sight.at_ms)
+
+
+def learn_first_sight(spots: Sequence[Spot], sight: Sight) -> None:
+    """Packs that come later must settle first."""
+    for spot in spots:
+        if spot.position.product_id and spot.position.confidence >= _SURE_CONFIDENCE:
+            expect(spot, spot.position.product_id, sight.at_ms)
 
 
 def learn(row: Sequence[Spot], sight: Sight, *, has_planogram: bool) -> None:

@@ -1,6 +1,6 @@
 """What one photo shows of one shelf."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import median
 
@@ -26,16 +26,16 @@ _BARE_SHARE = 0.5
 
 @dataclass(frozen=True)
 class Sight:
-    """Boxes are in the photo's pixels. `labelled` holds the tracks that a label names."""
+    """Boxes are in the photo's pixels. `labelled` names the tracks that have a label, whether they show or not."""
 
     frame: Frame
     packs: list[Position]
     gaps: Boxes
     obstructions: Boxes
-    labelled: Collection[str] = ()
+    labelled: Mapping[str, str]
 
     @staticmethod
-    def of(frame: Frame, region: int, labelled: Collection[str] = ()) -> "Sight":
+    def of(frame: Frame, region: int, labelled: Mapping[str, str]) -> "Sight":
         gaps, obstructions = to_boxes(frame.gaps), grown(to_boxes(frame.obstructions), _OBSTRUCTION_MARGIN)
         gaps = gaps[regions_of(warped(gaps, frame.placement.to_view), frame.regions) == region]
         boxes = facing_boxes(frame)
@@ -58,7 +58,7 @@ class Sight:
         frame.facings.extend(Facing(product=product) for product in found.products)
         frame.placement.to_view.extend(np.eye(3).ravel().tolist())
         frame.regions.add()
-        return Sight.of(frame, 0)
+        return Sight.of(frame, 0, {})
 
     @property
     def at_ms(self) -> int:
