@@ -10,14 +10,14 @@ from shelfsight.core.names import digest
 from shelfsight.core.ports import Blobs
 from shelfsight.core.products import product_key
 from shelfsight.core.times import Clock
-from shelfsight.core.updates import read, read_all
+from shelfsight.core.updates import read
 from shelfsight.records.revisions import revise
 from shelfsight.runtime.inbox import Inbox
 from shelfsight.v1.events_pb2 import Event, ProductUpdate
 from shelfsight.v1.records_pb2 import CatalogProduct
 
 _DETAILS = ("name", "brand", "category")
-_WRITERS = 16
+_THREADS = 16
 
 
 class Catalog:
@@ -50,7 +50,11 @@ class Catalog:
         return known[1]
 
     def all(self, company: str) -> list[CatalogProduct]:
-        return sorted(read_all(self._blobs, f"catalog/{company}", CatalogProduct), key=lambda one: one.product_id)
+        with ThreadPoolExecutor(_THREADS) as readers:
+            products = readers.map(
+                partial(read, self._blobs, kind=CatalogProduct), self._blobs.keys(f"catalog/{company}")
+            )
+            return sorted(products, key=lambda one: one.product_id)
 
     def companies(self) -> list[str]:
         return sorted({key.split("/")[1] for key in self._blobs.keys("catalog")})
@@ -73,7 +77,7 @@ class Catalog:
             return has_changed
 
         try:
-            with ThreadPoolExecutor(_WRITERS) as writers:
+            with ThreadPoolExecutor(_THREADS) as writers:
                 return sum(writers.map(store, products))
         finally:
             self._restamp(company)

@@ -16,7 +16,7 @@ _LEAST_SWING = 0.05
 _TELLING_SWINGS = 0.22
 """Of two frames together. Raising it stops false alarms between flavours, and misses more of their swaps."""
 _PLAIN_LEAD = 0.15
-"""From here it does not matter that tracking takes it for the same pack."""
+"""From here it does not matter that the pack has no name, or that tracking takes it for the old one."""
 _LEARNING_RATE = 0.3
 
 
@@ -33,7 +33,7 @@ def watch(spot: Spot) -> None:
         before = usual or {position.expected_product_id: 0}
         swing = lead - shortfall(before, position.expected_product_id) + shortfall(before, rival)
     if swing > _LEAST_SWING:
-        is_another = position.track_id != spot.track_id or lead >= _PLAIN_LEAD
+        is_another = (position.product_id and position.track_id != spot.track_id) or lead >= _PLAIN_LEAD
         if position.intruder_id or (spot.swing and spot.swing + swing > _TELLING_SWINGS and is_another):
             is_named = position.product_id not in ("", position.expected_product_id)
             position.intruder_id = position.product_id if is_named else position.intruder_id or rival
