@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from random import Random
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,16 +18,30 @@ from shelfsight.vision.catalog import find_pack_shots
 from shelfsight.vision.labels.dataset import read_labels
 
 _FIRST_SEED = 600_000
+
+
+class _Kind(NamedTuple):
+    """Of the range, `known_share` is in the catalogue. Of that, `shot_share` has a pack shot."""
+
+    days: float
+    harshness: float
+    families: int
+    known_share: float = 1
+    shot_share: float = 1
+    is_labelled: bool = True
+
+
 _KINDS = (
-    # Harshness, families of products, share of the range that is known, share of those with a pack shot, labelled
-    (1.2, 48, 1.0, 1.0, True),
-    (0.9, 24, 0.6, 0.0, True),
-    (1.3, 48, 1.0, 1.0, True),
-    (1.0, 36, 0.8, 1.0, False),
-    (1.1, 36, 1.0, 1.0, True),
-    (0.5, 12, 0.8, 0.5, True),
-    (1.2, 60, 1.0, 1.0, True),
-    (0.4, 18, 0.8, 1.0, False),
+    _Kind(6, 1.2, 48),
+    _Kind(3.5, 0.9, 24, known_share=0.6, shot_share=0),
+    _Kind(6, 1.3, 48),
+    _Kind(0.5, 1.0, 36, known_share=0.85, is_labelled=False),
+    _Kind(5, 1.1, 36),
+    _Kind(3.5, 0.5, 12, known_share=0.8, shot_share=0.5),
+    _Kind(0.5, 0.2, 6, is_labelled=False),
+    _Kind(0.5, 0.5, 18, known_share=0.85, is_labelled=False),
+    _Kind(0.5, 1.2, 48, is_labelled=False),
+    _Kind(1.5, 0.3, 6, shot_share=0),
 )
 
 
@@ -39,17 +54,18 @@ def simulated_series(plan: StorePlan, folder: Path) -> Series:
 
 def practice_series(number: int, folder: Path) -> Series:
     """Products that are not known have no pack shot and no label, so that the ranker meets strangers."""
-    harshness, families, known_share, shot_share, is_labelled = _KINDS[number % len(_KINDS)]
-    days = 1 if not is_labelled else 6 if known_share == 1 else 3.5
-    series = simulated_series(StorePlan(_FIRST_SEED + number, days, families=families, harshness=harshness), folder)
+    kind = _KINDS[number % len(_KINDS)]
+    plan = StorePlan(_FIRST_SEED + number, kind.days, families=kind.families, harshness=kind.harshness)
+    # A shelf with few products is seen from nearer.
+    series = simulated_series(replace(plan, width_cm=min(plan.width_cm, 100 + 8 * kind.families)), folder)
     rng = Random(number)
-    known = [shot for shot in series.shots if rng.random() < known_share]
+    known = [shot for shot in series.shots if rng.random() < kind.known_share]
     strangers = {shot.product_id for shot in series.shots} - {shot.product_id for shot in known}
     labelled = []
-    for photo in series.labelled if is_labelled else ():
+    for photo in series.labelled if kind.is_labelled else ():
         kept = [position for position, name in enumerate(photo.product_ids) if name not in strangers]
         labelled.append(replace(photo, boxes=photo.boxes[kept], product_ids=[photo.product_ids[one] for one in kept]))
-    return replace(series, shots=[shot for shot in known if rng.random() < shot_share], labelled=labelled)
+    return replace(series, shots=[shot for shot in known if rng.random() < kind.shot_share], labelled=labelled)
 
 
 def as_if_real(lessons: Sequence[Lesson]) -> list[Lesson]:
@@ -64,11 +80,12 @@ def as_if_real(lessons: Sequence[Lesson]) -> list[Lesson]:
         each_track, vagueness = (len(features), 1), rng.uniform(0.3, 1)
         shortfall = rng.normal(0, 0.08 * vagueness, each_track)
         named["track_standing"] -= shortfall
+        named["behind_best"] += np.abs(shortfall)
         named["frame_level"] -= 0.25 * vagueness
         for name in ("score", "track_score"):
             named[name] -= 0.25 * vagueness + shortfall
         spread = 1 + 12 * vagueness * rng.random(each_track)
-        for name in ("twin", "neighbour", "rival_neighbour"):
+        for name in ("twin", "neighbour", "rival_neighbour", "like_best"):
             named[name][...] = np.where(named[name] == 0, 0, named[name].clip(0) ** spread)
         named["size_misfit"] += np.abs(rng.normal(0, 0.15 * vagueness, each_track)) * (named["overlap"] < 0.5)
         vaguer.append(replace(lesson, features=features))

@@ -27,6 +27,7 @@ FEATURES = {
     **{"anchor": 1, "rival_anchor": -1, "anchor_hours": 0, "older_anchors": 1, "swing": 1, "drift": 0},
     **{"overlap": 1, "rival_overlap": -1, "age_days": 0, "labelled_count": 0, "size_misfit": -1, "rival_misfit": 0},
     **{"neighbour": 1, "rival_neighbour": -1, "neighbour_margin": 0, "twin": 1, "twin_margin": 1},
+    **{"behind_best": -1, "like_best": 0},
 }
 _FAR = 2
 """Beyond any difference of two scores."""
@@ -122,7 +123,10 @@ def _history(boxes: Boxes, own: Array, seen: Sightings) -> dict[str, Array]:
 
 
 def _company(boxes: Boxes, means: Array, own: Array, held: Array, anchored: Array) -> dict[str, Array]:
-    """A product stands in runs. And a labelled track is a far steadier example than the one crop that search has."""
+    """A product stands in runs, and a labelled track is a far steadier example than the one crop that search has.
+
+    A look-alike that is not in the catalogue gives itself away by trailing the frame's best facing of the product.
+    """
     likeness = means @ means.T
     np.fill_diagonal(likeness, np.nan)
     reach, offsets = sizes(boxes), centres(boxes) - centres(boxes)[:, None]
@@ -137,6 +141,8 @@ def _company(boxes: Boxes, means: Array, own: Array, held: Array, anchored: Arra
         "neighbour_margin": np.where(beside.any(1, keepdims=True), _margins(own)[closest], np.nan),
         "twin": twin,
         "twin_margin": twin - _best_rival(np.nan_to_num(twin), 0),
+        "behind_best": own.max(0) - own,
+        "like_best": likeness[:, own.argmax(0)],
     }
 
 

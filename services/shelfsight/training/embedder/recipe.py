@@ -45,7 +45,10 @@ def train_embedder(options: EmbedderOptions, on_error: OnError, records: Records
         if not pretrained.exists():
             train_embedder(first, on_error)
         options = replace(options, start_from=pretrained, learning_rate=options.learning_rate / 3)
-    _export(*fit_embedder(options, held.training, on_error), options)
+    network, metadata = fit_embedder(options, held.training, on_error)
+    if options.start_from:
+        average_with(network, read_weights(options.start_from, _KIND)[0])
+    _export(network, metadata, options)
     options.checkpoint.unlink()
     pretrained.unlink(missing_ok=True)
     return held.retrievals(old, sources.embed_crops(options.out, tested)) if tested else []
@@ -77,6 +80,13 @@ def fit_embedder(
     objective = EmbedderObjective(network, table, stages, table_only=options.labelled_share == 1)
     fit(objective, batches, options, data_id=stages.data_id if stages else str(len(real.crops)))
     return network, metadata
+
+
+def average_with(network: EmbedderNetwork, start: dict[str, torch.Tensor]) -> None:
+    """Half-way back to where fine-tuning began, a network does better on new photos than at either end."""
+    for name, weight in network.state_dict().items():
+        if name in start and weight.is_floating_point():
+            weight.lerp_(start[name].to(weight.dtype), 0.5)
 
 
 def _check(options: EmbedderOptions, real: RealCrops) -> None:
