@@ -1,4 +1,4 @@
-"""Times a month's figures for one large store."""
+"""The processor time that a month's figures take, for one large store."""
 
 import time
 from collections import Counter
@@ -50,9 +50,9 @@ def main() -> None:
         for name, grouping in (("store", GROUPING_STORE), ("day", GROUPING_DAY), ("product", GROUPING_PRODUCT)):
             seconds = []
             for _ in range(4):
-                began = time.perf_counter()
+                began = time.process_time()
                 query.figures.rows(FigureQuery(group_by=[grouping]))
-                seconds.append(time.perf_counter() - began)
+                seconds.append(time.process_time() - began)
             print(f"by {name:8} first {seconds[0] * 1000:6.0f} ms, then {median(seconds[1:]) * 1000:6.0f} ms")
 
 

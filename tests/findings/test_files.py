@@ -1,16 +1,20 @@
 import io
 import json
+import re
 from datetime import date
+from pathlib import Path
 
 import pytest
 from openpyxl import Workbook
 
 from shelfsight.core.errors import InputError
+from shelfsight.core.settings import load_settings
 from shelfsight.records.catalog_sheets import read_catalog_sheet, write_catalog_sheet
 from shelfsight.records.planogram_files import match_products, read_planogram, write_planogram
 from shelfsight.records.sheets import LARGEST_FILE_BYTES, BadRowsError
 from shelfsight.v1.records_pb2 import CatalogProduct
 
+DOCS = Path(__file__).parents[2] / "docs"
 PRODUCTS = [
     CatalogProduct(product_id="007", name="Молоко 3,2%; 1 l", brand="Acme"),
     CatalogProduct(product_id="5000112637922", name="=1+1", brand="Lay's"),
@@ -173,3 +177,16 @@ def test_products_match_by_id_and_then_by_name():
     assert [one for one, _ in rows_of(planogram)[0]] == ["0044000031114", "2", "2", "Oil", "8"]
     with pytest.raises(BadRowsError, match="Rice could be 3 or 4"):
         match_products(planogram, [*catalog, ("3", "Rice"), ("4", "rice")])
+
+
+def test_the_manuals_examples(tmp_path):
+    def example(page, language):
+        return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)[0]
+
+    (tmp_path / "settings.yaml").write_text(example("findings.md", "yaml"))
+
+    assert load_settings(tmp_path / "settings.yaml").findings.webhooks["night-fill"].key == b"sixteen bytes or more"
+    assert [len(row.positions) for row in read_planogram(example("planograms.md", "csv").encode(), "plan").rows] == [
+        6,
+        3,
+    ]

@@ -153,7 +153,7 @@ def test_the_commands(live, sketch, shelfsight, tmp_path):
     assert "0 new or changed" in run("catalog", "import", tmp_path / "good.csv").stderr
 
     assert run("planogram", "import", "leeds/cam", tmp_path / "plan.csv").exit_code == 0
-    sketch.show("aa__cc")
+    sketch.show("aa__cc", times=3)
     assert "Row 1, positions 3-4: gap where Jam belongs" in run("planogram", "check", "leeds/cam").stdout
     assert run("planogram", "export", "leeds/cam", tmp_path / "plan.csv").exit_code == 1
     assert run("planogram", "remove", "leeds/cam").exit_code == 0

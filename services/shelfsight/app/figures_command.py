@@ -67,18 +67,25 @@ def figures(
             write_new_file(out, writers[out.suffix.lower()](rows, group_by))
             tell(f"Wrote {counted(len(rows), 'row')} in {out}.")
         else:
-            shown = as_table(rows, group_by).to_pylist() if as_json else (_for_people(row, labels) for row in rows)
+            with_shares = bool(category or brand or product or {By.CATEGORY, By.BRAND, By.PRODUCT} & set(by or ()))
+            shown = (
+                as_table(rows, group_by).to_pylist()
+                if as_json
+                else (_for_people(row, labels, with_shares) for row in rows)
+            )
             print_rows(shown, as_json=as_json, none="Nothing was seen of that in this period.")
 
 
-def _for_people(row: "FigureRow", labels: list[str]) -> dict[str, object]:
+def _for_people(row: "FigureRow", labels: list[str], with_shares: bool) -> dict[str, object]:
     def shown(figure: "Figure", pattern: str = "{:.1%}") -> str:
         return pattern.format(figure.value) if figure.HasField("value") else ""
 
-    return {label: getattr(row, label) for label in labels} | {
-        "availability": shown(row.availability),
-        "share_of_shelf": shown(row.share_of_shelf),
-        "by_width": shown(row.share_of_width),
+    cells: dict[str, object] = {label: getattr(row, label) for label in labels} | {
+        "availability": shown(row.availability)
+    }
+    if with_shares:
+        cells |= {"share_of_shelf": shown(row.share_of_shelf), "by_width": shown(row.share_of_width)}
+    return cells | {
         "compliance": shown(row.compliance),
         "time_to_restock": shown(row.time_to_restock, "{:.1f} h"),
         "offline": f"{row.availability.offline_hours:.1f} h",

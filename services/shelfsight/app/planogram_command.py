@@ -67,7 +67,12 @@ def list_(
 
     with queried(config, data_dir) as query:
         rows = (
-            {"shelf": one.shelf, "version": one.version, "since": to_text(one.since), "rows": len(one.rows)}
+            {
+                "shelf": one.shelf,
+                "version": one.version,
+                "since": to_text(one.since) if one.since.seconds else None,
+                "rows": len(one.rows),
+            }
             | {"positions": sum(len(row.positions) for row in one.rows), "source": one.source, "author": one.author}
             for one in query.planning.all(clean_name(company))
         )

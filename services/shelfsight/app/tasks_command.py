@@ -11,7 +11,7 @@ from shelfsight.app.listing import print_rows, write_new_file
 from shelfsight.app.options import AsJson, Company, Config, DataDir
 from shelfsight.app.problems import tell
 from shelfsight.app.querying import Author, StoreName, queried
-from shelfsight.core.names import DEFAULT_COMPANY, Address, clean_name
+from shelfsight.core.names import DEFAULT_COMPANY, clean_name
 
 if TYPE_CHECKING:
     from shelfsight.v1.findings_pb2 import Finding
@@ -88,7 +88,7 @@ def _row(finding: "Finding", with_state: bool) -> dict[str, object]:
 
     row: dict[str, object] = {
         "kind": kind_name(finding.kind),
-        "shelf": Address.parse(finding.shelf).name,
+        "shelf": finding.shelf.partition("/")[2],
         "task": finding.title,
         "detail": finding.detail.replace("\n", "; "),
         "since": to_text(finding.first_seen),

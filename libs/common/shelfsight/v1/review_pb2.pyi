@@ -239,6 +239,7 @@ class Review(_message.Message):
     LAYOUT_FIELD_NUMBER: _builtins.int
     SPOTS_FIELD_NUMBER: _builtins.int
     RESET_MS_FIELD_NUMBER: _builtins.int
+    OFF_PLAN_FRAMES_FIELD_NUMBER: _builtins.int
     PRODUCTS_BEFORE_MOVE_FIELD_NUMBER: _builtins.int
     CONCERNS_FIELD_NUMBER: _builtins.int
     RESTOCKED_AFTER_S_FIELD_NUMBER: _builtins.int
@@ -264,6 +265,8 @@ class Review(_message.Message):
     troubled_since_ms: _builtins.int
     reset_ms: _builtins.int
     """The first frame after the shelf was last marked as rearranged."""
+    off_plan_frames: _builtins.int
+    """Good frames in a row that have differed from the planogram."""
     @_builtins.property
     def captured_at(self) -> _timestamp_pb2.Timestamp: ...
     @_builtins.property
@@ -313,6 +316,7 @@ class Review(_message.Message):
         layout: _layout_pb2.Layout | None = ...,
         spots: _abc.Iterable[Global___Spot] | None = ...,
         reset_ms: _builtins.int = ...,
+        off_plan_frames: _builtins.int = ...,
         products_before_move: _abc.Iterable[_builtins.str] | None = ...,
         concerns: _abc.Iterable[Global___Concern] | None = ...,
         restocked_after_s: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
@@ -320,7 +324,7 @@ class Review(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["captured_at", b"captured_at", "layout", b"layout", "placement", b"placement", "region", b"region"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["camera", b"camera", "captured_at", b"captured_at", "concerns", b"concerns", "first_frame_ms", b"first_frame_ms", "frame_id", b"frame_id", "heard_ms", b"heard_ms", "height", b"height", "layout", b"layout", "leads_camera", b"leads_camera", "outbox", b"outbox", "placement", b"placement", "products_before_move", b"products_before_move", "quality", b"quality", "region", b"region", "reset_ms", b"reset_ms", "restocked_after_s", b"restocked_after_s", "retired", b"retired", "serial", b"serial", "shelf", b"shelf", "spots", b"spots", "trouble", b"trouble", "troubled_frames", b"troubled_frames", "troubled_since_ms", b"troubled_since_ms", "width", b"width"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["camera", b"camera", "captured_at", b"captured_at", "concerns", b"concerns", "first_frame_ms", b"first_frame_ms", "frame_id", b"frame_id", "heard_ms", b"heard_ms", "height", b"height", "layout", b"layout", "leads_camera", b"leads_camera", "off_plan_frames", b"off_plan_frames", "outbox", b"outbox", "placement", b"placement", "products_before_move", b"products_before_move", "quality", b"quality", "region", b"region", "reset_ms", b"reset_ms", "restocked_after_s", b"restocked_after_s", "retired", b"retired", "serial", b"serial", "shelf", b"shelf", "spots", b"spots", "trouble", b"trouble", "troubled_frames", b"troubled_frames", "troubled_since_ms", b"troubled_since_ms", "width", b"width"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -10,8 +10,9 @@ from shelfsight.core.messages import facing_boxes, to_boxes
 from shelfsight.core.times import to_ms
 from shelfsight.query.findings import cameras
 from shelfsight.query.findings.docket import Docket
-from shelfsight.query.findings.placement import check_misplaced, check_planogram, check_unknown
 from shelfsight.query.findings.shortages import check_shortages
+from shelfsight.query.findings.strays import check_misplaced
+from shelfsight.query.findings.summaries import check_planogram, check_unknown
 from shelfsight.query.findings.wording import NameOf
 from shelfsight.query.structure.expectations import Expectations, Survey
 from shelfsight.query.structure.layouts import unseen

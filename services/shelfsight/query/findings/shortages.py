@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from shelfsight.core.times import SECOND_MS, to_ms
 from shelfsight.query.findings.docket import Docket
-from shelfsight.query.findings.wording import NameOf, counted, where
+from shelfsight.query.findings.wording import NameOf, where
 from shelfsight.query.structure.stock import Stock, stocks_of
 from shelfsight.v1.findings_pb2 import FINDING_KIND_LOW_STOCK as LOW
 from shelfsight.v1.findings_pb2 import FINDING_KIND_OUT_OF_STOCK as OUT
@@ -64,11 +64,14 @@ def _rules_out(place: Position) -> bool:
 
 def _draft(kind: FindingKind.ValueType, title: str, product_id: str, stock: Stock, layout: Layout) -> Finding:
     left = len(stock.places) - len(stock.bare) if kind == LOW else 0
+    remains = (
+        f"{left or 'none'} of {len(stock.places)} facings left" if stock.places[1:] else "its only facing has gone"
+    )
     return Finding(
         kind=kind,
         product_id=product_id,
         title=title,
-        detail=f"{where(layout, stock.bare)}: {left or 'none'} of {counted(len(stock.places), 'facing')} left",
+        detail=f"{where(layout, stock.bare)}: {remains}",
         facings=left,
         expected_facings=len(stock.places),
         boxes=[place.box for place in stock.bare],

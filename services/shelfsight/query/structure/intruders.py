@@ -4,7 +4,7 @@ A name alone cannot tell. Look-alikes swap names now and then, some packs are al
 be foreign while its flavour is unknown. So each spot learns how its usual pack scores, and watches for a swing.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, MutableMapping
 
 from shelfsight.query.structure.sight import UNLIKE
 from shelfsight.v1.layout_pb2 import Position
@@ -16,7 +16,7 @@ _LEAST_SWING = 0.05
 _TELLING_SWINGS = 0.22
 """Of two frames together. Raising it stops false alarms between flavours, and misses more of their swaps."""
 _PLAIN_LEAD = 0.15
-"""From here it does not matter that the pack has no name, or that tracking takes it for the old one."""
+"""From here it does not matter that tracking takes it for the same pack."""
 _LEARNING_RATE = 0.3
 
 
@@ -27,24 +27,22 @@ def watch(spot: Spot) -> None:
         return
     if position.intruder_id not in ("", *position.shortfalls) and position.expected_product_id in position.shortfalls:
         calm(spot)
+    # The lead is the likeliest product's over the expected one, and the swing is how much that has grown.
     rival, lead = likeliest(position), shortfall(position.shortfalls, position.expected_product_id)
     swing = 0.0
     if position.expected_product_id and lead > _LEAST_LEAD:
         before = usual or {position.expected_product_id: 0}
         swing = lead - shortfall(before, position.expected_product_id) + shortfall(before, rival)
     if swing > _LEAST_SWING:
-        is_another = (position.product_id and position.track_id != spot.track_id) or lead >= _PLAIN_LEAD
+        is_told_apart = bool(position.product_id) or not resembles(position, position.expected_product_id)
+        is_another = (is_told_apart and position.track_id != spot.track_id) or lead >= _PLAIN_LEAD
         if position.intruder_id or (spot.swing and spot.swing + swing > _TELLING_SWINGS and is_another):
             is_named = position.product_id not in ("", position.expected_product_id)
             position.intruder_id = position.product_id if is_named else position.intruder_id or rival
         spot.swing, spot.swung_frames = swing, spot.swung_frames + 1
     elif not position.intruder_id or position.product_id == position.expected_product_id or not lead:
         calm(spot)
-        rate = _LEARNING_RATE if usual else 1
-        for name in {*usual, *position.shortfalls}:
-            usual[name] = (1 - rate) * shortfall(usual, name) + rate * shortfall(position.shortfalls, name)
-            if usual[name] > 0.95 * UNLIKE:
-                del usual[name]
+        _learn_usual(usual, position.shortfalls)
 
 
 def calm(spot: Spot) -> None:
@@ -61,3 +59,11 @@ def likeliest(position: Position) -> str:
 
 def shortfall(shortfalls: Mapping[str, float], product_id: str) -> float:
     return shortfalls.get(product_id, UNLIKE)
+
+
+def _learn_usual(usual: MutableMapping[str, float], seen: Mapping[str, float]) -> None:
+    rate = _LEARNING_RATE if usual else 1
+    for name in {*usual, *seen}:
+        usual[name] = (1 - rate) * shortfall(usual, name) + rate * shortfall(seen, name)
+        if usual[name] > 0.95 * UNLIKE:
+            del usual[name]

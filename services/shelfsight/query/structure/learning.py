@@ -14,7 +14,7 @@ from shelfsight.v1.layout_pb2 import STANDING_EMPTY
 from shelfsight.v1.review_pb2 import Spot
 
 _SETTLING_FRAMES = 2
-_SURE_CONFIDENCE = 0.8
+SURE_CONFIDENCE = 0.8
 _OVERSTAY_MS = 3 * DAY_MS
 """A pack that staff have left for so long is where they want it."""
 _RESET_SPOTS, _RESET_SHARE = 3, 0.3
@@ -23,19 +23,16 @@ _RESET_SPOTS, _RESET_SHARE = 3, 0.3
 def learn_labels(spots: Sequence[Spot], sight: Sight) -> None:
     """Before the spots see the frame, as the pack that was labelled may have gone by then."""
     for spot in spots:
-        position = spot.position
+        position, label = spot.position, sight.labelled.get(spot.position.track_id, "")
         is_teacher = not position.expected_product_id or position.track_id == spot.track_id
-        if is_teacher and (label := sight.labelled.get(position.track_id, "")) not in (
-            "",
-            position.expected_product_id,
-        ):
+        if is_teacher and label not in ("", position.expected_product_id):
             expect(spot, label, sight.at_ms)
 
 
 def learn_first_sight(spots: Sequence[Spot], sight: Sight) -> None:
     """Packs that come later must settle first."""
     for spot in spots:
-        if spot.position.product_id and spot.position.confidence >= _SURE_CONFIDENCE:
+        if spot.position.product_id and spot.position.confidence >= SURE_CONFIDENCE:
             expect(spot, spot.position.product_id, sight.at_ms)
 
 
@@ -83,10 +80,8 @@ def _are_alike(first: Spot, second: Spot) -> bool:
 
 
 def _extends(spot: Spot, neighbour: Spot) -> bool:
-    own = neighbour.position
-    return (
-        bool(spot.position.intruder_id) and spot.position.product_id == own.product_id == own.expected_product_id != ""
-    )
+    own, run = spot.position, neighbour.position
+    return bool(own.intruder_id) and own.intruder_id == run.product_id == run.expected_product_id
 
 
 def _has_just_changed(spot: Spot) -> bool:
