@@ -47,8 +47,8 @@ class Score:
         self.episodes += [episode for key, episode in current.items() if key not in before]
         for episode in current.values():
             episode.shown += not _is_obstructed(as_boxes([slot.box for slot in episode.slots]), obstructions)
+        self.counts.update((finding.kind, "raised") for finding in opened)
         for finding in (finding for finding in opened if finding.kind in KINDS):
-            self.counts[finding.kind, "raised"] += 1
             if real := next((one for one in current.values() if _tells_of(finding, one)), None):
                 real.found_after = real.shown
             else:

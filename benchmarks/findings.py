@@ -24,7 +24,7 @@ from shelfsight.simulator.recording import LABEL_DELAY_HOURS, Recording, record_
 from shelfsight.simulator.store import SimulatedStore, StorePlan, Trade
 from shelfsight.simulator.truth import SlotTruth
 from shelfsight.v1.events_pb2 import Event
-from shelfsight.v1.findings_pb2 import FINDING_EVENT_KIND_OPENED, Finding
+from shelfsight.v1.findings_pb2 import FINDING_EVENT_KIND_OPENED, FINDING_KIND_PLANOGRAM_MISMATCH, Finding
 from shelfsight.v1.layout_pb2 import PlannedPosition, Planogram
 from shelfsight.v1.review_pb2 import Review
 from shelfsight.vision.catalog import find_pack_shots
@@ -45,6 +45,10 @@ def simulated_findings() -> Rows:
                 score_store(recording, events, score, planned=basis == "planogram")
     for basis, score in scores.items():
         yield from ((f"{name}, by {basis}", score.figures(kind)) for kind, name in KINDS.items())
+    yield (
+        "mismatches with a true planogram",
+        {"raised": scores["planogram"].counts[FINDING_KIND_PLANOGRAM_MISMATCH, "raised"]},
+    )
 
 
 def real_findings(data: Path) -> Rows:
