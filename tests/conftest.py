@@ -60,6 +60,15 @@ def live(tmp_path):
         yield running
 
 
+@pytest.fixture(scope="session")
+def site(tmp_path_factory):
+    """One installation for all the tests of the page. Each works in a company, or on a camera, of its own."""
+    with Live(Settings(data_dir=tmp_path_factory.mktemp("site"), listen="127.0.0.1:0")) as live:
+        live.stock_catalog()
+        live.settle()
+        yield live
+
+
 @pytest.fixture
 def shelfsight():
     """Runs the command. An exception, which a user would see as a traceback, fails the test."""

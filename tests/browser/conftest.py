@@ -3,15 +3,12 @@ import shutil
 from contextlib import ExitStack
 
 import pytest
-from installation import Live
 from playwright.sync_api import expect, sync_playwright
 from scenes import Scene
 from visitor import PATIENCE_MS, Visitor
 
-from shelfsight.core.settings import Settings
 
-
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def browser():
     path = os.environ.get("CHROMIUM") or shutil.which("chromium")
     assert path, "install Chromium, or set CHROMIUM to its path"
@@ -27,14 +24,6 @@ def visit(browser):
         yield lambda address, **options: stack.enter_context(Visitor(browser, address, **options))
 
 
-@pytest.fixture(scope="package")
-def site(tmp_path_factory):
-    with Live(Settings(data_dir=tmp_path_factory.mktemp("site"), listen="127.0.0.1:0")) as live:
-        live.stock_catalog()
-        live.settle()
-        yield live
-
-
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def scene():
     return Scene()

@@ -109,6 +109,28 @@ def test_boxes_are_drawn_moved_deleted_and_undone_and_a_reload_loses_nothing(fra
     expect(user.page.locator(".drafts")).to_have_count(0)
 
 
+def test_boxes_are_selected_copied_moved_and_resized_by_keyboard(frame):
+    first, second = frame.named[:2]
+    left, top, right, bottom = first["box"]
+    user = frame.opened()
+
+    user.picks(first["box"])
+    user.presses("Shift+ArrowRight")
+    user.sees("2 boxes selected")
+    user.presses("Escape")
+    user.picks(second["box"])
+    user.presses("Delete", "Control+z", "Control+Shift+z")
+    user.picks(first["box"])
+    user.presses("d", "Alt+ArrowDown", "Alt+Shift+ArrowLeft")
+    confirms(user)
+
+    ((box, copy),) = ((box, label) for box, label in frame.saved().items() if label.origin == ORIGIN_TYPED)
+    assert (copy.product_id, box[0]) == (first["product"], right)
+    assert box[1] - top == box[3] - bottom > 0
+    assert box[2] - box[0] < right - left
+    assert second["box"] not in frame.saved()
+
+
 def test_two_labellers_keep_each_others_work_and_settle_where_they_differ(frame):
     disputed, theirs, mine = frame.named[:3]
     first, second = frame.opened(author="first"), frame.opened(author="second")

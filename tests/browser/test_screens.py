@@ -4,6 +4,8 @@ from scenes import Scene
 from servers.process import eventually
 from visitor import PHONE
 
+from shelfsight.web.api import shelves
+
 pytestmark = pytest.mark.browser
 
 MARKUP = '<img src=x onerror="document.title=1"> Чай & 茶'
@@ -52,14 +54,22 @@ def test_every_screen_fits_a_phone_and_shows_names_as_text(site, shop, visit):
         check(screen, text)
 
 
-def test_the_slider_goes_back_to_before_a_finding_and_staff_close_its_task(site, shop, visit):
+def test_the_slider_goes_back_to_before_a_finding_and_staff_close_its_task(site, shop, visit, monkeypatch):
+    monkeypatch.setattr(shelves, "_FRAMES_AT_ONCE", 2)
     user = visit(f"{site.web.base_url}#/shop")
     user.page.locator(".shelf-card").click()
     user.sees("Out of stock", ".side")
 
-    user.page.get_by_label("Time").fill("1")
+    user.page.get_by_label("Time").fill("0")
+    user.sees("Frame 3 of 4")
+    user.clicks("Earlier frame")
     user.sees("Frame 2 of 4")
     expect(user.page.locator(".side")).not_to_contain_text("Out of stock")
+
+    user.page.get_by_text("Planogram", exact=True).click()
+    user.clicks("Use this frame")
+    user.page.locator("dialog").get_by_role("button", name="Use this frame").click()
+    user.sees("positions, set by tester")
 
     user.opens("Tasks")
     user.clicks("None in stock")
@@ -81,6 +91,7 @@ def test_review_names_the_ticked_facings_of_a_group(site, scene, visit):
     user.presses("Enter")
     user.clicks("Add product")
     user.sees("named Tea", "#toasts")
+    user.sees("One facing", ".review")
 
     (labelling,) = site.library.labellings.all("new")
     assert [label.product_id for label in labelling.labels] == ["Tea"] * (shown - 1)
@@ -101,3 +112,17 @@ def test_the_shortlist_corrects_a_wrong_label(site, scene, visit):
     user.presses("1")
 
     eventually(lambda: site.library.labellings.find("slip", labelling.id).labels[0].product_id == right)
+
+
+def test_a_bad_product_list_names_each_row_and_a_good_one_can_be_searched(site, visit):
+    user = visit(f"{site.web.base_url}#/lists/products")
+
+    user.uploads("Import CSV or XLSX", {"list.csv": b"id;name\n007;Tea\n4.6E+12;Jam\n4.7E+12;Oil\n"})
+    expect(user.page.locator("dialog li")).to_contain_text(["row 3", "row 4"])
+    user.clicks("Close")
+    user.uploads("Import CSV or XLSX", {"list.csv": "id;name\n007;Tea\n0044000031114;Crème brûlée\n".encode()})
+    user.sees("2 products", ".heading")
+
+    for query, name in (("BRULEE cr", "Crème brûlée"), ("007", "Tea"), ("00044000031114", "Crème brûlée")):
+        user.page.get_by_label("Search products").fill(query)
+        expect(user.page.locator(".product h3")).to_have_text([name])

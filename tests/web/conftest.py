@@ -2,24 +2,12 @@ from itertools import count
 from types import SimpleNamespace
 
 import pytest
-from installation import Live
 from scenes import Scene
-
-from shelfsight.core.settings import Settings
 
 _numbers = count()
 
 
-@pytest.fixture(scope="package")
-def site(tmp_path_factory):
-    """One installation for all these tests. Each works in a company, or on a camera, of its own."""
-    with Live(Settings(data_dir=tmp_path_factory.mktemp("site"), listen="127.0.0.1:0")) as live:
-        live.stock_catalog()
-        live.settle()
-        yield live
-
-
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def still():
     scene = Scene()
     return SimpleNamespace(photo=scene.photo(), labels=scene.labels())

@@ -146,3 +146,15 @@ def test_a_frame_becomes_the_planogram_until_that_is_removed(site, frame):
 
     assert planned["positions"] > 10
     assert site.web.get(shelf).json()["planogram"] is None
+
+
+def test_a_planogram_file_is_imported_and_a_rearrangement_is_recorded(site, frame):
+    shelf, query = f"api/default/shelves/{frame.camera.removeprefix('default/')}", {"file_name": "p.csv", "author": "a"}
+
+    answer = site.web.post(f"{shelf}/planogram/file", params=query, content=b"row,name,facings\n1,Caviar,3\n")
+    site.web.post(f"{shelf}/rearranged").raise_for_status()
+
+    assert answer.json() == {"unmatched": ["Caviar"]}
+    assert site.web.get(shelf).json()["planogram"]["positions"] == 3
+    (rearrangement,) = site.library.stores.get("default/leeds").rearrangements
+    assert frame.camera.endswith(rearrangement.shelf)

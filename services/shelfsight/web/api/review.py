@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from shelfsight.core.products import checked_product_id
+from shelfsight.records.labellings import MOST_LABELS
 from shelfsight.review.desk import FLATTERY, Example, Suspect
 from shelfsight.review.questions import Facing, Question
 from shelfsight.web.backend import AnyStore, Company, FrameInPath, Services
@@ -14,8 +15,6 @@ from shelfsight.web.shapes import Author, Corners, CornersInQuery, Json, Text, c
 
 router = APIRouter()
 
-_MOST_FACINGS = 24
-"""An answer names only facings that the person was shown. The rest of a larger group are asked about again."""
 _NEAREST = 6
 
 
@@ -27,7 +26,7 @@ class Ticked(BaseModel):
 
 
 class Group(BaseModel):
-    facings: Annotated[list[Ticked], Field(min_length=1, max_length=_MOST_FACINGS)]
+    facings: Annotated[list[Ticked], Field(min_length=1, max_length=MOST_LABELS)]
 
     def ticked(self) -> list[Facing]:
         return [Facing(**dict(facing)) for facing in self.facings]
@@ -99,7 +98,7 @@ def nearest(backend: Services, frame: FrameInPath, box: Annotated[CornersInQuery
 
 
 def _question_json(question: Question) -> Json:
-    facings = [asdict(facing) for facing in question.facings[:_MOST_FACINGS]]
+    facings = [asdict(facing) for facing in question.facings]
     return {"reason": question.reason, "facings": facings, "candidates": question.candidates}
 
 

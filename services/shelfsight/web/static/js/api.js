@@ -1,6 +1,6 @@
 // The server's JSON API, for the company in the address bar.
 
-import { partsOf, pathOf, route } from "./route.js";
+import { company, partsOf, pathOf } from "./route.js";
 
 export class ApiError extends Error {
   constructor(status, { error, faults = [] }) {
@@ -10,7 +10,7 @@ export class ApiError extends Error {
 }
 
 export function url(...parts) {
-  return `api/${pathOf([route().company, ...parts])}`;
+  return `api/${pathOf([company(), ...parts])}`;
 }
 
 export const get = (...parts) => request(url(...parts));

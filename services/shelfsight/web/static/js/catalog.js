@@ -2,42 +2,36 @@
 
 import { get, send } from "./api.js";
 import { ask, field } from "./dialogs.js";
-import { route } from "./route.js";
 
-const lists = new Map();
+let listing;
 const names = new Map();
 
-const keyOf = (id) => `${route().company}/${id}`;
 const folded = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
 
 /** Takes the `names` that come with an answer from the server. */
 export function learnNames(answer) {
-  for (const [id, name] of Object.entries(answer.names)) names.set(keyOf(id), name);
+  for (const [id, name] of Object.entries(answer.names)) names.set(id, name);
   return answer;
 }
 
 export function nameOf(id) {
-  return id ? names.get(keyOf(id)) || id : "Unknown product";
+  return id ? names.get(id) || id : "Unknown product";
 }
 
 function indexed([id, name, brand, category]) {
-  names.set(keyOf(id), name);
+  names.set(id, name);
   const title = folded(name || id);
   return { id, brand, category, title, text: ` ${title} ${folded(`${brand} ${id} ${category}`)}` };
 }
 
 export function products() {
-  const { company } = route();
-  if (!lists.has(company)) {
-    const list = get("products").then((answer) => answer.products.map(indexed));
-    list.catch(() => lists.delete(company));
-    lists.set(company, list);
-  }
-  return lists.get(company);
+  listing ??= get("products").then((answer) => answer.products.map(indexed));
+  listing.catch(forgetProducts);
+  return listing;
 }
 
 export function forgetProducts() {
-  lists.delete(route().company);
+  listing = undefined;
 }
 
 /** Those that hold every word: first an exact match, then names that begin so, then whole words' beginnings. */

@@ -4,7 +4,7 @@ import { toast } from "./dialogs.js";
 import { fill, h } from "./dom.js";
 import { editor } from "./label/editor.js";
 import { empty } from "./parts.js";
-import { link, pathOf, reload, route } from "./route.js";
+import { company, link, pathOf, reload, route } from "./route.js";
 import { catalogue } from "./screens/catalogue.js";
 import { framesToLabel } from "./screens/frames-to-label.js";
 import { overview } from "./screens/overview.js";
@@ -45,6 +45,7 @@ async function show() {
 async function build(signal) {
   if (location.hash.length < 3) history.replaceState(null, "", `#/${pathOf([await firstCompany()])}`);
   const place = route();
+  if (place.company !== company()) return location.reload();
   showSidebar(place);
   return (
     SCREENS.get(place.screen)?.(place, signal) ??

@@ -33,7 +33,7 @@ export function framePanel(sheet) {
   const groups = [...Map.groupBy(sheet.facings, (facing) => facing.product)].sort((a, b) => b[1].length - a[1].length);
   const row = ([product, facings]) => productRow(product, facings.length, { onclick: () => sheet.select(facings) });
   return [
-    h("p.muted", "Pick a box, or press ", h("kbd", "Space"), " for the most doubtful one."),
+    h("p.muted", "Pick a box, or press ", h("kbd", "Space"), " for a doubtful one."),
     h("h3", "On this frame"),
     h(".product-rows", groups.slice(0, MOST_LISTED).map(row)),
   ];

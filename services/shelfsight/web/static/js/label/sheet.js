@@ -2,7 +2,7 @@
 
 import { framePath } from "../api.js";
 import { moved, runsOf } from "../photo/boxes.js";
-import { route } from "../route.js";
+import { company } from "../route.js";
 import { editsOf, withEdits } from "./edits.js";
 
 const SURE_CONFIDENCE = 0.8;
@@ -12,7 +12,7 @@ const LEAST_SIDE_PX = 4;
 export const isDoubtful = (facing) =>
   Boolean(facing.clash) || !facing.product || (!facing.label && !facing.chosen && facing.confidence < SURE_CONFIDENCE);
 
-const draftPrefix = () => `shelfsight.draft.${route().company}/`;
+const draftPrefix = () => `shelfsight.draft.${company()}/`;
 
 export const draftKey = (frame) => draftPrefix() + framePath(frame).join("/");
 

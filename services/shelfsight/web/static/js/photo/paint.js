@@ -64,7 +64,7 @@ export function caption(context, rect, text, colour, ink) {
   if (!rect || rect[2] < LEAST_CAPTION_PX || rect[3] < 2.5 * TAG_PX) return;
   const [x, y, most, high] = rect;
   const lines = [];
-  for (const word of text.split(" ")) {
+  for (const word of text.split(/ (?=\S{3})/)) {
     const joined = `${lines.at(-1)} ${word}`;
     const fits =
       lines.length && (widthOf(context, joined) <= most * SQUEEZE || lines.length === (high > 4 * TAG_PX ? 2 : 1));

@@ -11,6 +11,7 @@ export function dropZone({ label, hint, noun, upload, ready = () => true, before
   const [progress, faults] = [h("p.progress", { role: "status" }), h("ul.faults")];
   let batches = Promise.resolve();
   let count = 0;
+  const warn = (event) => event.preventDefault();
 
   async function uploadAll(files) {
     const answers = [];
@@ -30,7 +31,10 @@ export function dropZone({ label, hint, noun, upload, ready = () => true, before
 
   function take(list) {
     const files = [...list].filter((file) => !SYSTEM_FILE.test(file.name)).sort((a, b) => a.name.localeCompare(b.name));
-    const next = () => uploadAll(files);
+    const next = () => {
+      addEventListener("beforeunload", warn);
+      return uploadAll(files).finally(() => removeEventListener("beforeunload", warn));
+    };
     if (files.length && ready()) batches = batches.then(next, next);
   }
 

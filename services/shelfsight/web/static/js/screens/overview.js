@@ -34,6 +34,12 @@ export async function overview({ query }, signal) {
       groupings.map(async (by) => (await get("figures", { ...scope, by })).rows),
     );
     const storeChoices = [["", "All stores"], ...Object.keys(zones).map((name) => [name, name])];
+    const rankings = [
+      new Set(shelves.map(storeOf)).size > 1 && card("Stores", "Worst first", storeRows(stores, shelves, period)),
+      card("Open tasks", h("a", { href: link("tasks", { store }) }, "See all"), taskBars(shelves)),
+      card("Most often missing", "Availability", missingBars(products)),
+      card("Share of shelf", "A brand in its categories", brandBars(brands)),
+    ].filter(Boolean);
     const shelfLink = (shelf) => link("shelf", partsOf(shelf.shelf));
     fill(
       page,
@@ -60,7 +66,7 @@ export async function overview({ query }, signal) {
           `By ${period.step}`,
           lineChart(availabilityOver(series, period.step), "Availability over time"),
         ),
-        card("Stores", "Worst first", storeRows(stores, shelves, period)),
+        rankings.shift(),
       ),
       h(
         "h2.section",
@@ -74,12 +80,7 @@ export async function overview({ query }, signal) {
           .map((one) => shelfCard(one, zones, shelfLink(one), stockFigure(one), findingBadges(one))),
       ),
       shelves.length > mostCards && h("button.button", { onclick: showMore }, "Show more shelves"),
-      h(
-        ".thirds",
-        card("Open tasks", h("a", { href: link("tasks", { store }) }, "See all"), taskBars(shelves)),
-        card("Most often missing", "Availability", missingBars(products)),
-        card("Share of shelf", "A brand in its categories", brandBars(brands)),
-      ),
+      h(".rankings", rankings),
     );
   }
 

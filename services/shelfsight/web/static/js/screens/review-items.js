@@ -1,4 +1,5 @@
-// The two kinds of item in review. `choose` and `discard` send a decision, and resolve to a message about it.
+// The two kinds of item in review. `choose` and `discard` send a decision. They resolve to a `message`
+// about it, and to the `rest` of the item if some of it was left out.
 
 import { exampleUrl, send } from "../api.js";
 import { nameOf } from "../catalog.js";
@@ -35,7 +36,9 @@ export function questionItem({ reason, facings, candidates }) {
     const ticked = facings.filter((_, position) => ticks[position].checked);
     if (!ticked.length) throw new Error("Tick at least one facing.");
     await send("POST", ["review", path], { facings: ticked, ...fields });
-    return `${counted(ticked.length, "facing")} ${verb}.`;
+    const others = facings.filter((facing) => !ticked.includes(facing));
+    const rest = others.length > 0 && questionItem({ reason, facings: others, candidates });
+    return { message: `${counted(ticked.length, "facing")} ${verb}.`, rest };
   }
 
   const [title, cause] = REASONS[reason];
@@ -43,7 +46,7 @@ export function questionItem({ reason, facings, candidates }) {
   return {
     element: [
       h("h2", several ? `${facings.length} facings that look alike` : "One facing", badge(title, "warn")),
-      h("p.muted", cause, several && " Untick any that is another product."),
+      h("p.muted", cause, several && " Untick any that differs, and it is asked about next."),
       h(".crops", facings.map(crop)),
     ],
     candidates: candidates.slice(0, MOST_CANDIDATES),
@@ -55,7 +58,7 @@ export function questionItem({ reason, facings, candidates }) {
 
 export function suspectItem(suspect) {
   const { id, product, suggested, author: labeller, source } = suspect;
-  const settle = (verdict, message) => send("POST", ["review", "suspects", id], verdict).then(() => message);
+  const settle = (verdict, message) => send("POST", ["review", "suspects", id], verdict).then(() => ({ message }));
   return {
     element: [
       h("h2", `Labelled ${nameOf(product)}`, badge("Doubtful", "warn")),
@@ -63,6 +66,7 @@ export function suspectItem(suspect) {
       h(".crops.single", h(".crop", picture(exampleUrl(suspect)))),
     ],
     candidates: [suggested, product],
+    current: product,
     choose: (chosen, author) =>
       chosen === product
         ? settle({ action: "keep", author }, "The label stays.")

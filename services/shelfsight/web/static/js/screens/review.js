@@ -38,8 +38,9 @@ export async function review({ parts }, signal) {
     if (busy || !item || !(await author())) return;
     busy = true;
     try {
-      toast(await act(item, await author()));
-      items.splice(items.indexOf(item), 1);
+      const { message, rest } = await act(item, await author());
+      toast(message);
+      items.splice(items.indexOf(item), 1, ...(rest ? [rest] : []));
       step(0);
     } finally {
       busy = false;
@@ -65,7 +66,7 @@ export async function review({ parts }, signal) {
     const item = items[position];
     fill(counter, `${position + 1} of ${items.length}`);
     fill(subject, item.element);
-    fill(choices, candidateGrid(item.candidates, null, choose));
+    fill(choices, candidateGrid(item.candidates, item.current, choose));
     fill(
       actions,
       h("button.button", { onclick: discard }, item.discarding, h("kbd", "X")),

@@ -31,12 +31,7 @@ export function shelfSummary(view) {
     card(
       "Products",
       counted(facings.length, "facing"),
-      h(
-        "p.muted",
-        facings.length
-          ? "Pick one, here or in the photo, to see why it has its name."
-          : "None can be seen in this frame.",
-      ),
+      h("p.muted", facings.length ? "Pick one to see why it has its name." : "None can be seen in this frame."),
       h(".product-rows", products.slice(0, MOST_LISTED).map(product)),
     ),
   ];

@@ -44,7 +44,7 @@ export function whyThisName(frame, facing, shelf, close) {
 }
 
 function verdict({ product, candidates, labelled }) {
-  if (labelled) return "A person has labelled this pack, and a label outranks every score.";
+  if (labelled) return "This pack has a confirmed label, which outranks every score.";
   if (!candidates.length) return "There are no pack shots or labels to compare it with yet.";
   if (!product) return "No candidate stands out enough to be named.";
   const leader = (...stages) => candidates.reduce((a, b) => (total(b, stages) > total(a, stages) ? b : a)).product;
@@ -95,11 +95,7 @@ function legend() {
 function examples(nearest) {
   const example = (one) => {
     const note = h("small", `${one.labelling ? "Label" : "Pack shot"} · ${one.score.toFixed(2)}`);
-    return h(
-      "figure",
-      picture(exampleUrl(one)),
-      h("figcaption", h("span.name", { title: nameOf(one.product) }, nameOf(one.product)), note),
-    );
+    return h("figure", picture(exampleUrl(one)), h("figcaption", h("span", nameOf(one.product)), note));
   };
   return nearest.length ? nearest.map(example) : h("p.muted", "None yet.");
 }
