@@ -64,6 +64,8 @@ def test_five_wrong_pre_labels_take_at_most_twenty_keystrokes(frame):
     assert keystrokes <= 20
     assert {box: label.product_id for box, label in saved.items() if label.origin == ORIGIN_TYPED} == right
     assert sum(label.origin == ORIGIN_ACCEPTED_PRE_LABEL for label in saved.values()) == len(frame.named) - 5
+    user.opens("Review")
+    user.sees(f"of {len(saved)} labels were pre-labels that the labeller left unchanged. It flatters", ".agreement")
 
 
 def test_a_run_is_named_at_once_from_a_search(frame):

@@ -14,7 +14,7 @@ def test_the_demo_opens_its_page_and_serves_it_until_it_is_stopped(tmp_path):
 
     with Process([*command, "--days", 0.05, "--cameras", 1], tmp_path / "log", env=env) as demo:
         demo.wait_for(opened.exists)
-        (shelf,) = httpx.get(f"{opened.read_text().strip()}api/default/shelves", timeout=120).json()["shelves"]
+        shelf = httpx.get(f"{opened.read_text().strip()}api/default/shelves/demo/cam01", timeout=120).json()
 
-        assert shelf["planned_positions"] > 10
+        assert shelf["planogram"]["positions"] > 10
         assert demo.terminate() == 0

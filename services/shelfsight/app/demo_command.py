@@ -66,7 +66,7 @@ def demo(
         data_dir=data,
     )
     tell(f"To serve its page and gRPC: shelfsight run --data-dir {data}")
-    if sys.stdin.isatty() and sys.stdout.isatty() if serve is None else serve:
+    if serve or (serve is None and sys.stdin.isatty() and sys.stdout.isatty()):
         _serve(data)
 
 
@@ -75,7 +75,7 @@ def _serve(data: Path) -> None:
     from shelfsight.app.serving import serve
 
     def open_page(address: str) -> None:
-        tell("Opening the page. Press Ctrl+C to stop.")
+        tell("Opening the page. Press Ctrl+C to stop. The next demo erases whatever you add to this one.")
         # A browser that runs in the terminal would not return until it is closed.
         threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
 

@@ -82,8 +82,7 @@ def mark_rearranged(backend: Services, shelf: AddressInPath) -> Json:
 
 
 def _shelf_json(overview: Overview) -> Json:
-    counts = ("expected_products", "present_products", "facings", "unknown_facings", "empty_positions")
-    plain = ("shelf", "camera", "frame_id", "planned_positions", "right_positions", *counts)
+    plain = ("shelf", "camera", "frame_id", "expected_products", "present_products", "facings", "unknown_facings")
     return {name: getattr(overview, name) for name in plain} | {
         "captured_ms": to_ms(overview.captured_at),
         "quality": quality_name(overview.quality),
@@ -104,6 +103,4 @@ def _trouble(shelf: Json) -> tuple[bool, float, int]:
 
 def _planogram_json(planogram: Planogram) -> Json | None:
     positions = sum(len(row.positions) for row in planogram.rows)
-    return (
-        {"positions": positions, "author": planogram.author, "since_ms": to_ms(planogram.since)} if positions else None
-    )
+    return {"positions": positions, "author": planogram.author} if positions else None
