@@ -21,7 +21,7 @@ PRODUCTS = [
 ]
 
 
-def workbook(*rows):
+def workbook(*rows, stray_cell=None):
     book, file = Workbook(), io.BytesIO()
     book.active.append(["Notes for the reader"])
     sheet = book.create_sheet("Range")
@@ -29,6 +29,8 @@ def workbook(*rows):
         sheet.append(row)
     for cell in (cell for row in sheet for cell in row if isinstance(cell.value, str)):
         cell.data_type = "s"
+    if stray_cell:
+        sheet[stray_cell] = "x"
     book.save(file)
     return file.getvalue()
 
@@ -119,9 +121,10 @@ def test_each_bad_row_is_reported(data, expected):
         (b"sku,ean,name\n1,2,Tea", "'sku' and 'ean' could each be"),
         ("id,name\n1,Café".encode("cp1252"), "not UTF-8"),
         (workbook(["id"], ["1"])[:900], "not a workbook"),
+        (workbook(["id"], ["1"], stray_cell="XFD99999"), "reaches to XFD99999"),
         (bytes(LARGEST_FILE_BYTES + 1), "larger than the limit"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_file_that_cannot_be_used_names_its_cause(data, cause):
     with pytest.raises(InputError, match=f"range: .*{cause}"):

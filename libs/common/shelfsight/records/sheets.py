@@ -2,7 +2,9 @@
 
 import csv
 import io
+import re
 import zipfile
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -14,6 +16,8 @@ from shelfsight.records.sheet_cells import SheetRow
 
 LARGEST_FILE_BYTES = 32 * 2**20
 _LARGEST_UNPACKED_BYTES = 256 * 2**20
+_MOST_CELLS = 10_000_000
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})([0-9]{1,7})"[^>/]*>')
 _HEADER_WITHIN_ROWS = 50
 _TOTALS = ("total", "totals", "grandtotal", "sum")
 _SEPARATORS = ",;\t|"
@@ -82,16 +86,28 @@ def read_sheet(data: bytes, source: str, columns: Columns, required: str) -> lis
 def _worksheets(data: bytes, source: str) -> list[Sequence[Sequence[object]]]:
     try:
         if data.startswith(b"PK"):
-            with zipfile.ZipFile(io.BytesIO(data)) as archive:
-                if sum(part.file_size for part in archive.infolist()) > _LARGEST_UNPACKED_BYTES:
-                    raise InputError(source, f"it unpacks past the limit of {_LARGEST_UNPACKED_BYTES // 2**20} MiB")
+            _check_extent(data, source)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         return [
             workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
             for name in workbook.sheet_names
         ]
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(source, f"not a workbook that can be read ({error})") from error
+
+
+def _check_extent(data: bytes, source: str) -> None:
+    """The reader makes room for every cell up to the furthest that is filled, and dies if there is not enough."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if sum(part.file_size for part in archive.infolist()) > _LARGEST_UNPACKED_BYTES:
+            raise InputError(source, f"it unpacks past the limit of {_LARGEST_UNPACKED_BYTES // 2**20} MiB")
+        for name in (name for name in archive.namelist() if name.startswith("xl/worksheets/")):
+            cells = _FILLED_CELL.findall(archive.read(name))
+            letters = max((column for column, _ in cells), key=lambda column: (len(column), column), default=b"")
+            columns = sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(letters)))
+            if columns * (rows := max((int(row) for _, row in cells), default=0)) > _MOST_CELLS:
+                cause = f"a sheet reaches to {letters.decode()}{rows}, past the limit of {_MOST_CELLS:,} cells"
+                raise InputError(source, f"{cause}; clear any stray ones")
 
 
 def _separated(data: bytes, source: str) -> Iterator[Sequence[Sequence[object]]]:
