@@ -17,13 +17,18 @@ _TELLING_SWINGS = 0.22
 """Of two frames together. Raising it stops false alarms between flavours, and misses more of their swaps."""
 _PLAIN_LEAD = 0.15
 """From here it does not matter that tracking takes it for the same pack."""
+_PLAIN_SWING = 0.36
+"""One such frame is enough for a pack that another frame has shown unclearly."""
 _LEARNING_RATE = 0.3
 
 
 def watch(spot: Spot) -> None:
     """Call it when the spot has just shown a pack."""
     position, usual = spot.position, spot.usual_shortfalls
+    is_seen_again = position.sightings > 1 and position.track_id != spot.track_id
     if not position.shortfalls:
+        if is_seen_again and spot.swing >= _PLAIN_SWING and position.product_id != position.expected_product_id:
+            position.intruder_id = position.intruder_id or position.product_id
         return
     if position.intruder_id not in ("", *position.shortfalls) and position.expected_product_id in position.shortfalls:
         calm(spot)
@@ -36,7 +41,8 @@ def watch(spot: Spot) -> None:
     if swing > _LEAST_SWING:
         is_told_apart = bool(position.product_id) or not resembles(position, position.expected_product_id)
         is_another = (is_told_apart and position.track_id != spot.track_id) or lead >= _PLAIN_LEAD
-        if position.intruder_id or (spot.swing and spot.swing + swing > _TELLING_SWINGS and is_another):
+        is_telling = spot.swing + swing > _TELLING_SWINGS if spot.swing else is_seen_again and swing >= _PLAIN_SWING
+        if position.intruder_id or (is_telling and is_another):
             is_named = position.product_id not in ("", position.expected_product_id)
             position.intruder_id = position.product_id if is_named else position.intruder_id or rival
         spot.swing, spot.swung_frames = swing, spot.swung_frames + 1
