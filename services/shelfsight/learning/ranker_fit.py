@@ -22,7 +22,7 @@ from shelfsight.tracking.ranker import Ranker
 LEAST_FRAMES, LEAST_LABELS = 3, 150
 _LATER_SHARE = 1 / 3
 _COMMON = {"objective": "binary:logistic", "max_bin": 64, "monotone_constraints": tuple(FEATURES.values())}
-_AFRESH = {"max_depth": 6, "eta": 0.08, "subsample": 0.5, "colsample_bynode": 0.5, "min_child_weight": 20}, 250
+_AFRESH = {"max_depth": 5, "eta": 0.08, "subsample": 0.5, "colsample_bynode": 0.5, "min_child_weight": 50}, 250
 _REFIT = {"max_depth": 3, "eta": 0.05, "min_child_weight": 2}, 60
 """A few small trees on top of the old ranker's, as a store has far fewer labels than a simulation."""
 

@@ -89,7 +89,7 @@ def _track(tracks: Sequence[Track], facings: Array, means: Array, own: Array, se
 def _labels(tracks: Sequence[Track], facings: Array, means: Array, own: Array, seen: Sightings) -> dict[str, Array]:
     """A pack that has been swapped scores otherwise than when it was labelled. One that was mislabelled does not."""
     newest = _marks([[anchor.product_id for anchor in track.anchors[-1:]] for track in tracks], seen)
-    known = np.array([[bool(track.anchors and track.labelled_vector)] for track in tracks])
+    known = np.array([[bool(track.labelled_vector)] for track in tracks])
     then = vectors_of([Track(vector=one.labelled_vector or one.vector) for one in tracks], means.shape[1])
     ages_ms = [[seen.at_ms - track.anchors[-1].captured_ms if track.anchors else np.nan] for track in tracks]
     return {

@@ -97,5 +97,7 @@ def _newcomers(
                 unlike=held_for(challenges[position].track) if position in challenges else "",
             )
             set_vector(track, seen.vectors[position])
+            if position in challenges:
+                track.labelled_vector = challenges[position].track.labelled_vector
     guess_names(born, seen, loyal=False)
     return born

@@ -437,7 +437,7 @@ class Track(_message.Message):
     unlike: _builtins.str
     """The product that it was seen to differ from, which the label history therefore cannot vouch for."""
     labelled_vector: _builtins.bytes
-    """`vector` as it was when the newest anchor was laid."""
+    """The vector of this track, or of the one whose place it took, when that was last labelled."""
     @_builtins.property
     def box(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """Left, top, right and bottom, in view pixels."""
