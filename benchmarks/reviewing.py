@@ -46,13 +46,13 @@ def labels_spent(seeds: Sequence[int] = STORE_SEEDS) -> Rows:
                     ("queue, one facing", _one_of_each),
                     ("queue", _whole_groups),
                 ):
-                    with local_system(Settings(), Path(folder, start, order)) as system:
-                        accuracies[f"from {start}: {order}"].append(_spend(system, replace(series, shots=shots), ask))
+                    own = _spend(Settings(data_dir=Path(folder, start, order)), replace(series, shots=shots), ask)
+                    accuracies[f"from {start}: {order}"].append(own)
     for title, own in accuracies.items():
         yield title, {f"after_{spent}": mean for spent, mean in zip(_SPENT, np.mean(own, 0), strict=True)}
 
 
-def _spend(system: System, series: Series, ask: Asker) -> list[float]:
+def _spend(settings: Settings, series: Series, ask: Asker) -> list[float]:
     """The accuracy on the frames that follow each round of labels."""
     heard: list[Frame] = []
 
@@ -60,11 +60,12 @@ def _spend(system: System, series: Series, ask: Asker) -> list[float]:
         if topic == Topic.TRACKED:
             heard.append(event.frame)
 
-    recorded, replay = find_recorded(system, series.frames, raise_error), Replay(system, listen, raise_error)
+    recorded = find_recorded(System(settings), series.frames, raise_error)
     truth, rng, accuracies = series.truth or {}, Random(0), []
     for turn, more in enumerate(np.diff([*_SPENT, _SPENT[-1]])):
         frames = recorded[turn * _FRAMES_BETWEEN :][:_FRAMES_BETWEEN]
-        replay.run(frames, [] if turn else series.shots, [])
+        system = System(settings)
+        Replay(system, listen, raise_error).run(frames, [] if turn else series.shots, [])
         rights = [_right(frame, truth[Path(frame.source)]) for frame in heard[-len(frames) :]]
         accuracies.append(float(np.concatenate(rights).mean()))
         for group in ask(system, frames[-1], heard[-1], rng)[:more]:

@@ -62,7 +62,10 @@ def add_labelled_places(view: CameraView, frame: Frame) -> None:
     labellings = labellings_before(view.labels, frame)
     frame.labelled_products.extend(sorted({name for labelling in labellings for name in labelling.product_ids}))
     places = as_boxes([])
-    for labelling in labellings[:_RECENT_LABELLINGS]:
+    # Counted in labels, so that a few answers to the review queue do not push out a whole frame's.
+    counts = np.array([len(labelling.product_ids) for labelling in labellings], int)
+    is_recent = counts.cumsum() <= _RECENT_LABELLINGS * counts.max(initial=0)
+    for labelling in labellings[: is_recent.sum()]:
         boxes = as_boxes(labelling.boxes)
         places = np.vstack([places, boxes[best_ious(boxes, places) < 0.1]])
     places = warped(places, np.linalg.inv(np.reshape(frame.placement.to_view, (3, 3))))
