@@ -22,8 +22,8 @@ _MOST_PASSED_OVER = 0.5
 _RIDGE = 1.5
 _LEAST_RESPONSE = 0.25
 """Under it, a product's labels do not agree well enough to screen by."""
-_PASS_MARK = 0.35
-"""The share of a product's usual response that a crop needs. Raising it names fewer strangers, and fewer products."""
+_SCORE_WEIGHT, _PASS_MARK = 0.3, 0.465
+"""For a crop's response, plus its search score so weighted. Raising the mark names fewer strangers and products."""
 _STEEPNESS = 0.3
 _MOST_SHIFT = (-0.12, 0.3)
 
@@ -70,7 +70,9 @@ class Screen:
         if rows := [row for row, name in enumerate(favourites) if name in self.weights]:
             weights = np.stack([self.weights[favourites[row]] for row in rows])
             responses = (_inputs(vectors[rows], self.whitening) * weights).sum(1)
-            shifts[rows] = scores[rows].max(1) - yardstick.stranger_score - _STEEPNESS * (responses - _PASS_MARK)
+            best = scores[rows].max(1)
+            surplus = responses + _SCORE_WEIGHT * best - _PASS_MARK
+            shifts[rows] = best - yardstick.stranger_score - _STEEPNESS * surplus
         return replace(yardstick, stranger_shifts=shifts.clip(*_MOST_SHIFT).tolist())
 
 

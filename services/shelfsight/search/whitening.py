@@ -16,7 +16,7 @@ _IMAGINED_WORTH = 0.25
 _LEAST_SPREAD = 0.05
 _MISFIT_RATIO = 0.45
 """Of squared distances. Raising it leaves out more wrong labels, and also the hard right ones that teach most."""
-_STRANGER_SCORES = (0.5, 0.36)
+_STRANGER_SCORES = (0.5, 0.38)
 """What a product outside the catalogue may score, with no whitening and with full whitening.
 
 Raising them names fewer strangers, and leaves more dim or turned products unknown.
