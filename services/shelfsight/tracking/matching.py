@@ -26,6 +26,7 @@ This is what notices a look-alike. Raising them lets more swaps hide, and loweri
 _USUAL_LIKENESS = (0.95, 0.7)
 """Of packs to their tracks: in a clean frame, and in a poor one."""
 _SWING_WEIGHT = 8
+_KNOWN_MARGIN = 0.15
 _FAINT_PENALTY = 0.15
 
 
@@ -49,7 +50,7 @@ def match(tracks: Sequence[Track], seen: Sightings) -> list[Match]:
     np.maximum.at(best_of_each, rows, likeness)
     usual = np.clip(np.median(best_of_each[np.unique(rows)]), _USUAL_LIKENESS[1], _USUAL_LIKENESS[0])
     most_swing = np.interp(usual, _USUAL_LIKENESS[::-1], _MOST_SWING[::-1])
-    swings = _swings([held_for(tracks[row]) for row in rows.tolist()], pasts, facings, seen)
+    swings = _swings([tracks[row] for row in rows.tolist()], pasts, facings, seen)
     differences = np.zeros(overlaps.shape)
     differences[rows, facings] = np.maximum((usual - likeness) / _MOST_UNLIKE, swings / most_swing)
 
@@ -62,11 +63,14 @@ def match(tracks: Sequence[Track], seen: Sightings) -> list[Match]:
     return [Match(tracks[row], facing, differences[row, facing]) for row, facing in pair_up(affinity, -100)]
 
 
-def _swings(names: Sequence[str], pasts: Array, facings: Array, seen: Sightings) -> Array:
+def _swings(tracks: Sequence[Track], pasts: Array, facings: Array, seen: Sightings) -> Array:
     """A pack that search always gets wrong, and a label has put right, does not swing: its scores are as they were."""
     if not seen.scores.shape[1]:
         return np.zeros(len(facings))
     now, past = seen.scores[facings], seen.yardstick.scores(pasts, facings)
     gains, pairs, favourites = now - past, np.arange(len(facings)), past.argmax(1)
-    named = [seen.yardstick.columns.get(name, favourite) for name, favourite in zip(names, favourites, strict=True)]
-    return np.asarray(gains[pairs, now.argmax(1)] - np.minimum(gains[pairs, favourites], gains[pairs, named]))
+    named = [seen.yardstick.columns.get(held_for(one), best) for one, best in zip(tracks, favourites, strict=True)]
+    swings = gains[pairs, now.argmax(1)] - np.minimum(gains[pairs, favourites], gains[pairs, named])
+    # Which product a stranger is least unlike is noise.
+    is_known = np.maximum(now.max(1), past.max(1)) > seen.yardstick.stranger_score + _KNOWN_MARGIN
+    return np.asarray(swings * (is_known | [bool(track.anchors) for track in tracks]))

@@ -15,9 +15,9 @@ from shelfsight.v1.state_pb2 import Track, Verdict
 
 LABEL_BINDS_MS = 8 * HOUR_MS
 """After that the labelled pack may well have been sold, so the label is evidence like any other."""
-_LEAD_TO_RENAME = 0.4
+_LEAD_TO_RENAME = 0.6
 """Raising it stops more flicker, and lets a wrong name last longer."""
-_KEEPING_CONFIDENCE = 0.2
+_KEEPING_CONFIDENCE = 0.15
 
 
 def give_verdicts(
