@@ -78,6 +78,7 @@ test-deploy: install-dev .tools/deploy ## Check the protos with buf and the char
 bench: install ## Measure speed and memory
 	.venv/bin/python benchmarks/speed.py
 	.venv/bin/python benchmarks/stream_speed.py
+	.venv/bin/python benchmarks/figures_speed.py
 
 bench-page: install-dev ## Time the labelling screen at 1,000 boxes and 20,000 products (needs chromium)
 	.venv/bin/python benchmarks/page_speed.py

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from findings import real_findings, simulated_findings
 from ladder import real_ladder, simulated_ladder
 from measures import compare, crop_figures, detection_figures, match, naming_figures, run_on
 from reviewing import labels_spent, shortlist
@@ -67,6 +68,7 @@ def main() -> None:
         "photos": (simulated(), real(data) if data else ()),
         "stores": (simulated_ladder(),),
         "review": (labels_spent(), shortlist(data)),
+        "findings": (simulated_findings(), real_findings(data) if data else ()),
         "series": (real_ladder(data) if data else (),),
     }
     parser = argparse.ArgumentParser(description=__doc__)

@@ -19,7 +19,7 @@ from shelfsight.tracking.ranker import Rank
 from shelfsight.tracking.rivals import confirm, contest, is_rival
 from shelfsight.tracking.sightings import Sightings
 from shelfsight.tracking.tracks import boxes_of, held_for, in_photo, keep_only, set_vector, vectors_of
-from shelfsight.tracking.verdicts import give_verdicts
+from shelfsight.tracking.verdicts import give_verdicts, names_in_place
 from shelfsight.v1.events_pb2 import Frame
 from shelfsight.v1.state_pb2 import Track, Tracks
 
@@ -31,6 +31,7 @@ def follow(memory: Tracks, frame: Frame, event_id: str, ranker: Rank | None) -> 
     """Names the frame's facings, and gives a track id to those that show a pack. Returns the tracks that are lost."""
     seen, tracks = Sightings.of(frame), list(memory.tracks)
     established = {track.id for track in tracks if track.confirmed}
+    present = {} if memory.unsettled else names_in_place(tracks, seen)
     matches = match(tracks, seen)
     shown = {one.facing: _continued(one, seen) for one in matches if one.difference < 1}
     challenges = {one.facing: one for one in matches if one.difference >= 1 and one.track.confirmed}
@@ -42,7 +43,7 @@ def follow(memory: Tracks, frame: Frame, event_id: str, ranker: Rank | None) -> 
     shown = one_for_each_pack(shown, seen)
     tracks += [born[one] for one in shown if one in born and (shown[one] is born[one] or is_rival(challenges[one]))]
     scores = guess_names(shown, seen, loyal=not memory.unsettled)
-    give_verdicts(shown, scores, seen, ranker, loyal=not memory.unsettled)
+    give_verdicts(shown, scores, seen, ranker, present)
     show_names(frame, shown, scores, seen)
     for position, track in shown.items():
         if _is_boxed_otherwise(track, position, seen):

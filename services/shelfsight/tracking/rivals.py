@@ -9,7 +9,7 @@ from shelfsight.tracking.sightings import Sightings
 from shelfsight.tracking.tracks import boxes_of, held_for, in_same_place
 from shelfsight.v1.state_pb2 import Track
 
-_PLAIN_DIFFERENCE = 2.5
+_PLAIN_DIFFERENCE = 4
 """A difference, times the squared confidence in the new name. Raising it delays more real swaps by a frame."""
 _UNMISTAKABLE_DIFFERENCE = 12
 """From here, not even an unknown pack is shown under the old name while it waits to be seen again."""

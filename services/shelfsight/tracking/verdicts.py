@@ -1,27 +1,41 @@
 """From the ranker's chances to a name that holds still, or to unknown."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from shelfsight.core.arrays import Array
+from shelfsight.core.geometry import ious
 from shelfsight.core.naming import NAMING_CONFIDENCE
 from shelfsight.core.times import HOUR_MS
 from shelfsight.tracking.features import candidates_of
 from shelfsight.tracking.ranker import Rank
 from shelfsight.tracking.sightings import Sightings
-from shelfsight.tracking.tracks import held_for, name_of
+from shelfsight.tracking.tracks import boxes_of, held_for, name_of
 from shelfsight.v1.state_pb2 import Track, Verdict
 
 LABEL_BINDS_MS = 8 * HOUR_MS
 """After that the labelled pack may well have been sold, so the label is evidence like any other."""
+_SAME_PLACE_IOU = 0.5
 _LEAD_TO_RENAME = 0.6
 """Raising it stops more flicker, and lets a wrong name last longer."""
 _KEEPING_CONFIDENCE = 0.15
 
 
+def names_in_place(tracks: Sequence[Track], seen: Sightings) -> dict[int, str]:
+    """By facing, the name last shown there. It goes by place, or two tracks that contest one could take turns."""
+    overlaps = ious(boxes_of(tracks), seen.boxes) >= _SAME_PLACE_IOU
+    in_order = sorted(zip(tracks, overlaps, strict=True), key=lambda pair: pair[0].last_seen_ms)
+    return {
+        facing: name_of(track)
+        for track, row in in_order
+        if track.last_seen_ms
+        for facing in np.flatnonzero(row).tolist()
+    }
+
+
 def give_verdicts(
-    tracks: Mapping[int, Track], scores: Array, seen: Sightings, ranker: Rank | None, *, loyal: bool
+    tracks: Mapping[int, Track], scores: Array, seen: Sightings, ranker: Rank | None, present: Mapping[int, str]
 ) -> None:
     """`tracks` is by facing, and `scores` has a row for each. Verdicts never change how tracks are followed."""
     if not ranker or not scores.size:
@@ -29,22 +43,23 @@ def give_verdicts(
             track.ClearField("verdict")
         return
     candidates = candidates_of(tracks, scores, seen)
-    chances = ranker(candidates) * _passing_chances(tracks, seen)[:, None]
-    for track, names, row in zip(tracks.values(), candidates.names, chances.tolist(), strict=True):
+    chances = ranker(candidates) * _passing_chances(tracks, scores, seen)[:, None]
+    for (facing, track), names, row in zip(tracks.items(), candidates.names, chances.tolist(), strict=True):
         if track.anchors and _binds(track, seen):
             track.ClearField("verdict")
         else:
-            has_past = track.HasField("verdict") or track.anchors
-            present = name_of(track) if loyal and has_past else ""
-            track.verdict.CopyFrom(_verdict(dict(zip(names, row, strict=True)), present))
+            track.verdict.CopyFrom(_verdict(dict(zip(names, row, strict=True)), present.get(facing, "")))
 
 
-def _passing_chances(tracks: Mapping[int, Track], seen: Sightings) -> Array:
-    """Search's screen is fitted to the company's own strangers, so the ranker is not asked about it."""
+def _passing_chances(tracks: Mapping[int, Track], scores: Array, seen: Sightings) -> Array:
+    """That each scores well enough to be any product. Search knows that for this company, and the ranker does not."""
     facings = np.array(list(tracks))
-    is_screened = seen.yardstick.stranger_scores(facings)[:, 0] > seen.yardstick.stranger_score
-    is_screened &= [not track.anchors for track in tracks.values()]
-    return np.where(is_screened, seen.yardstick.confidences(seen.best_scores[facings, None], facings), 1)
+    # A screen has judged the frame's own crop.
+    is_screened = seen.yardstick.stranger_scores(facings)[:, 0] != seen.yardstick.stranger_score
+    best = np.where(is_screened, seen.best_scores[facings], scores.max(1))
+    return np.where(
+        [not track.anchors for track in tracks.values()], seen.yardstick.confidences(best[:, None], facings), 1
+    )
 
 
 def _binds(track: Track, seen: Sightings) -> bool:
