@@ -46,8 +46,8 @@ def labels_spent(seeds: Sequence[int] = STORE_SEEDS) -> Rows:
                     ("queue, one facing", _one_of_each),
                     ("queue", _whole_groups),
                 ):
-                    own = _spend(Settings(data_dir=Path(folder, start, order)), replace(series, shots=shots), ask)
-                    accuracies[f"from {start}: {order}"].append(own)
+                    curve = _spend(Settings(data_dir=Path(folder, start, order)), replace(series, shots=shots), ask)
+                    accuracies[f"from {start}: {order}"].append(curve)
     for title, own in accuracies.items():
         yield title, {f"after_{spent}": mean for spent, mean in zip(_SPENT, np.mean(own, 0), strict=True)}
 

@@ -54,12 +54,9 @@ def give_verdicts(
 def _passing_chances(tracks: Mapping[int, Track], scores: Array, seen: Sightings) -> Array:
     """That each scores well enough to be any product. Search knows that for this company, and the ranker does not."""
     facings = np.array(list(tracks))
-    # A screen has judged the frame's own crop.
-    is_screened = seen.yardstick.stranger_scores(facings)[:, 0] != seen.yardstick.stranger_score
-    best = np.where(is_screened, seen.best_scores[facings], scores.max(1))
-    return np.where(
-        [not track.anchors for track in tracks.values()], seen.yardstick.confidences(best[:, None], facings), 1
-    )
+    best = np.maximum(seen.best_scores[facings], scores.max(1))
+    passing = seen.yardstick.confidences(best[:, None], facings)
+    return np.where([not track.anchors for track in tracks.values()], passing, 1)
 
 
 def _binds(track: Track, seen: Sightings) -> bool:
