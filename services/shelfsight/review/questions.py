@@ -91,12 +91,17 @@ def grouped(doubts: Sequence[Doubt], dimensions: int) -> list[tuple[list[Doubt],
 
 
 def question_about(doubts: Sequence[Doubt], searched: Sequence[str]) -> Question:
-    """Its id lasts for as long as the same tracks are grouped."""
-    first, named = doubts[0], [name_of(doubt.track) for doubt in doubts]
+    """Its id lasts for as long as the same tracks are grouped.
+
+    Only unknowns are named together. Unsure facings tend to be a mix of look-alikes, so one stands for them.
+    """
+    unknown = [doubt for doubt in doubts if not name_of(doubt.track) and not doubt.is_disputed]
+    asked = [doubt for doubt in doubts if doubt.is_disputed][:1] or unknown[:_MOST_SHOWN] or doubts[:1]
+    first, named = asked[0], [name_of(doubt.track) for doubt in doubts]
     return Question(
         id=digest(*sorted(doubt.facing.track_id for doubt in doubts))[:8],
-        reason="disputed" if any(doubt.is_disputed for doubt in doubts) else "unsure" if any(named) else "unknown",
+        reason="disputed" if first.is_disputed else "unknown" if unknown else "unsure",
         worth=round(sum(doubt.worth for doubt in doubts), 2),
-        facings=[doubt.facing for doubt in doubts[:_MOST_SHOWN]],
+        facings=[doubt.facing for doubt in asked],
         candidates=list(filter(None, dict.fromkeys([*named, held_for(first.track), *searched]))),
     )

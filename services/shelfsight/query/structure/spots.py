@@ -34,8 +34,11 @@ def follow_spots(spots: Sequence[Spot], sight: Sight) -> list[Spot]:
             _see(spot, pack, sight)
             if spot.position.expected_product_id in ("", pack.product_id):
                 spot.box[:] = ((in_view[holding[number]] + spot.box) / 2).tolist()
-        elif bare[number] and not (blocked[number] or taken[number]):
+        elif (bare[number] or _was_just_bare(spot)) and not (blocked[number] or taken[number]):
+            # Bare shelf must show once. A clear frame beside that one, with no pack there, is the second sighting.
+            was_missed = spot.misses > 0 and spot.position.standing != STANDING_EMPTY
             _see(spot, Position(box=box, standing=STANDING_EMPTY), sight)
+            spot.position.sightings += was_missed
         else:
             spot.position.hidden = True
             spot.position.box.CopyFrom(box)
@@ -89,6 +92,11 @@ def _see(spot: Spot, now: Position, sight: Sight) -> None:
         calm(spot)
     else:
         watch(spot)
+
+
+def _was_just_bare(spot: Spot) -> bool:
+    position = spot.position
+    return position.standing == STANDING_EMPTY and position.sightings == 1 and bool(position.expected_product_id)
 
 
 def _patience(spot: Spot, *, taken: bool) -> int:
