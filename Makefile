@@ -76,6 +76,7 @@ test-deploy: install-dev .tools/deploy ## Check the protos with buf and the char
 	.venv/bin/pytest deploy/tests
 
 bench: install ## Measure speed and memory
+	.venv/bin/python benchmarks/embedder_speed.py
 	.venv/bin/python benchmarks/speed.py
 	.venv/bin/python benchmarks/stream_speed.py
 	.venv/bin/python benchmarks/figures_speed.py
