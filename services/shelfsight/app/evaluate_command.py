@@ -6,10 +6,11 @@ from typing import Annotated
 
 import typer
 
-from shelfsight.app.labelled_frames import USUAL_DAYS, Days, Frames, LabelDelay, LabelledFrames, Store, counting
+from shelfsight.app.labelled_frames import USUAL_DAYS, Days, Frames, LabelDelay, LabelledFrames, counting
 from shelfsight.app.listing import print_rows
 from shelfsight.app.options import Catalogs, Company, Config, DataDir, Datasets, settings_from
 from shelfsight.app.problems import reporting, tell
+from shelfsight.app.querying import StoreName
 from shelfsight.app.train_options import check_writable
 from shelfsight.core.errors import InputError
 from shelfsight.core.names import DEFAULT_COMPANY
@@ -23,7 +24,7 @@ def evaluate(
     out: Annotated[Path, typer.Option(metavar="FILE", dir_okay=False, help="The report.")] = Path("evaluation.html"),
     as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
     company: Company = DEFAULT_COMPANY,
-    store: Store = "",
+    store: StoreName = "",
     days: Days = USUAL_DAYS,
     label_delay: LabelDelay = 0,
     config: Config = None,
@@ -65,7 +66,7 @@ def tune(
     catalog: Catalogs = None,
     trials: Annotated[int, typer.Option(min=1, help="Settings to try.")] = 30,
     company: Company = DEFAULT_COMPANY,
-    store: Store = "",
+    store: StoreName = "",
     days: Days = USUAL_DAYS,
     label_delay: LabelDelay = 0,
     config: Config = None,

@@ -24,7 +24,6 @@ Frames = Annotated[
         metavar="[DIR]", help="Frames, as for replay. With no DIR and no --labels, the stored ones are used."
     ),
 ]
-Store = Annotated[str, typer.Option(metavar="NAME", help="Only this store.")]
 Days = Annotated[float, typer.Option(min=0, max=3650, help="Of the stored frames, up to the newest labelled one.")]
 LabelDelay = Annotated[
     float, typer.Option(metavar="HOURS", min=0, max=10_000, help="How long after its frame a labelling arrives.")

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from shelfsight.app.labelled_frames import Store
 from shelfsight.app.labels_command import Author
 from shelfsight.app.listing import counted, print_rows
 from shelfsight.app.options import AsJson, Company, Config, DataDir, opened
 from shelfsight.app.problems import tell
+from shelfsight.app.querying import StoreName
 from shelfsight.core.errors import InputError, NotFoundError
 from shelfsight.core.names import DEFAULT_COMPANY, clean_name
 
@@ -29,7 +29,7 @@ Draw = Annotated[Path | None, typer.Option(metavar="DIR", file_okay=False, help=
 @review.command()
 def queue(
     *,
-    store: Store = "",
+    store: StoreName = "",
     limit: Limit = 20,
     draw: Draw = None,
     as_json: AsJson = False,
@@ -59,7 +59,7 @@ def name(
     without: Annotated[
         list[int] | None, typer.Option(metavar="N", min=1, help="Leave out the picture's Nth crop from the left.")
     ] = None,
-    store: Store = "",
+    store: StoreName = "",
     author: Author = None,
     company: Company = DEFAULT_COMPANY,
     config: Config = None,
@@ -79,7 +79,7 @@ def name(
 def dismiss(
     question_id: QuestionId,
     *,
-    store: Store = "",
+    store: StoreName = "",
     company: Company = DEFAULT_COMPANY,
     config: Config = None,
     data_dir: DataDir = None,

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from shelfsight.app.labelled_frames import USUAL_DAYS, Days, Frames, LabelDelay, LabelledFrames, Store, counting
+from shelfsight.app.labelled_frames import USUAL_DAYS, Days, Frames, LabelDelay, LabelledFrames, counting
 from shelfsight.app.options import Catalogs, Company, Config, DataDir, Datasets, settings_from
 from shelfsight.app.problems import reporting, tell
+from shelfsight.app.querying import StoreName
 from shelfsight.app.train_options import check_writable
 from shelfsight.core.errors import InputError, OnError
 from shelfsight.core.names import DEFAULT_COMPANY
@@ -28,7 +29,7 @@ def ranker(
         int, typer.Option(metavar="STORES", min=0, help="Fit afresh on this many simulated stores, and not on labels.")
     ] = 0,
     company: Company = DEFAULT_COMPANY,
-    store: Store = "",
+    store: StoreName = "",
     days: Days = USUAL_DAYS,
     label_delay: LabelDelay = 0,
     config: Config = None,

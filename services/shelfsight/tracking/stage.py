@@ -18,12 +18,9 @@ from shelfsight.v1.state_pb2 import Tracks
 
 
 class TrackingStage:
-    def __init__(self, state: State, ranker_of: Callable[[str], Rank | None] = lambda _: None) -> None:
+    def __init__(self, state: State, ranker_of: Callable[[str], Rank | None]) -> None:
         self._ledger = track_ledger(state)
         self._ranker_of = ranker_of
-
-    def memory(self, camera: str) -> Tracks:
-        return self._ledger.memory(camera)
 
     def handle(self, event: Event) -> list[Event]:
         ranked = partial(track_frame, ranker=self._ranker_of(event.bundle.ranker))

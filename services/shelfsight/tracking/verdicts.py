@@ -14,7 +14,7 @@ from shelfsight.tracking.sightings import Sightings
 from shelfsight.tracking.tracks import boxes_of, held_for, name_of
 from shelfsight.v1.state_pb2 import Track, Verdict
 
-LABEL_BINDS_MS = 8 * HOUR_MS
+_LABEL_BINDS_MS = 8 * HOUR_MS
 """After that the labelled pack may well have been sold, so the label is evidence like any other."""
 _SAME_PLACE_IOU = 0.5
 _LEAD_TO_RENAME = 0.6
@@ -64,7 +64,7 @@ def _binds(track: Track, seen: Sightings) -> bool:
     anchor = track.anchors[-1]
     return (
         anchor.checked
-        or seen.at_ms - anchor.given_ms <= LABEL_BINDS_MS
+        or seen.at_ms - anchor.given_ms <= _LABEL_BINDS_MS
         or held_for(track) not in seen.yardstick.columns
     )
 
