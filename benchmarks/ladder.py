@@ -14,7 +14,8 @@ from shelfsight.app.taping import record_tape
 from shelfsight.core.errors import raise_error
 from shelfsight.core.geometry import ious
 from shelfsight.core.messages import to_boxes
-from shelfsight.core.settings import RealgramSettings, Settings
+from shelfsight.core.settings import Settings
+from shelfsight.core.settings.recognition import RealgramSettings
 from shelfsight.learning.calibration import calibration_error
 from shelfsight.learning.judging import Judged, judge
 from shelfsight.learning.practice import simulated_series

@@ -23,7 +23,8 @@ from shelfsight.app.system import System
 from shelfsight.app.web_server import web_server
 from shelfsight.core.errors import raise_error
 from shelfsight.core.names import Address
-from shelfsight.core.settings import Settings, WebSettings
+from shelfsight.core.settings import Settings
+from shelfsight.core.settings.access import WebSettings
 from shelfsight.ingest.upload import take_upload
 from shelfsight.simulator.materials import invented_word
 from shelfsight.simulator.products import FLAVOURS

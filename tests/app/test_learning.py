@@ -13,7 +13,8 @@ from shelfsight.app.models_in_use import read_ranker
 from shelfsight.app.taping import record_tape
 from shelfsight.core.errors import raise_error
 from shelfsight.core.models import SHIPPED_RANKER
-from shelfsight.core.settings import RealgramSettings, Settings
+from shelfsight.core.settings import Settings
+from shelfsight.core.settings.recognition import RealgramSettings
 from shelfsight.learning.ranker_fit import Lesson, lessons_in, refit
 from shelfsight.learning.series import Series
 from shelfsight.simulator.views import save_pack_shots

@@ -6,7 +6,7 @@ import httpx
 import pytest
 
 from shelfsight.core.errors import OutageError
-from shelfsight.core.settings import WebhookSettings
+from shelfsight.core.settings.findings import WebhookSettings
 from shelfsight.core.times import MINUTE_MS
 from shelfsight.query.findings.relay import Relay
 from shelfsight.query.findings.webhooks import Webhook

@@ -9,7 +9,8 @@ from scenes import Scene, file_name
 from servers.process import TOOLS, Process, eventually, free_port
 
 from shelfsight.core.geometry import as_boxes, ious
-from shelfsight.core.settings import LabelStudioSettings, Settings
+from shelfsight.core.settings import Settings
+from shelfsight.core.settings.access import LabelStudioSettings
 from shelfsight.v1.records_pb2 import ORIGIN_ACCEPTED_PRE_LABEL
 
 pytestmark = pytest.mark.label_studio

@@ -6,7 +6,8 @@ from scenes import Scene
 from tiny_models import colour_grid
 
 from shelfsight.core.errors import InputError
-from shelfsight.core.settings import ModelSettings, Settings
+from shelfsight.core.settings import Settings
+from shelfsight.core.settings.recognition import ModelSettings
 from shelfsight.v1 import query_pb2
 
 

@@ -7,7 +7,7 @@ from qdrant_client import QdrantClient
 from shelfsight.adapters.exact_index import ExactIndex
 from shelfsight.adapters.qdrant_index import QdrantIndex, connect
 from shelfsight.core.ports import Batch, Kind, batch_rank
-from shelfsight.core.settings import QdrantSettings
+from shelfsight.core.settings.servers import QdrantSettings
 
 pytestmark = pytest.mark.filterwarnings("ignore:Payload indexes have no effect")
 

@@ -6,7 +6,7 @@ import pytest
 from minio import Minio
 
 from servers import launch
-from shelfsight.core.settings import KafkaSettings, S3Settings
+from shelfsight.core.settings.servers import KafkaSettings, S3Settings
 
 
 @pytest.fixture

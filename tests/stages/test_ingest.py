@@ -12,7 +12,7 @@ from shelfsight.adapters.folder_blobs import FolderBlobs
 from shelfsight.adapters.sqlite_state import SqliteState
 from shelfsight.core.errors import InputError
 from shelfsight.core.ports import Message
-from shelfsight.core.settings import S3Settings
+from shelfsight.core.settings.servers import S3Settings
 from shelfsight.core.times import SECOND_MS, to_ms
 from shelfsight.ingest.notifications import Notifications
 from shelfsight.ingest.watcher import Source, Watcher

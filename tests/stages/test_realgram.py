@@ -4,7 +4,7 @@ import pytest
 from shelfsight.adapters.sqlite_state import SqliteState
 from shelfsight.core.geometry import as_boxes
 from shelfsight.core.messages import to_box_messages, to_matrix
-from shelfsight.core.settings import RealgramSettings
+from shelfsight.core.settings.recognition import RealgramSettings
 from shelfsight.core.times import DAY_MS, to_timestamp
 from shelfsight.core.yardstick import Yardstick
 from shelfsight.realgram.history import Entries, merge

@@ -6,7 +6,8 @@ import pytest
 from shelfsight.app.system import System
 from shelfsight.app.web_server import web_server
 from shelfsight.core.errors import InputError
-from shelfsight.core.settings import Settings, WebSettings
+from shelfsight.core.settings import Settings
+from shelfsight.core.settings.access import WebSettings
 
 
 def system_with(folder, **web):

@@ -10,7 +10,7 @@ from scenes import file_name
 
 from shelfsight.app.system import System
 from shelfsight.app.web_server import web_server
-from shelfsight.core.settings import LabelStudioSettings
+from shelfsight.core.settings.access import LabelStudioSettings
 from shelfsight.v1.records_pb2 import ORIGIN_ACCEPTED_PRE_LABEL, ORIGIN_TYPED
 
 CONFIG = """<View><Image name="i" value="$photo"/>

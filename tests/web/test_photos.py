@@ -9,7 +9,7 @@ from scenes import Scene, jpeg
 
 from shelfsight.app.web_server import backend_of
 from shelfsight.core.names import Address
-from shelfsight.core.settings import WebSettings
+from shelfsight.core.settings.access import WebSettings
 from shelfsight.records.frames import FrameRef
 from shelfsight.v1.records_pb2 import Label
 from shelfsight.vision.photos import decode_photo

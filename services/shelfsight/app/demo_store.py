@@ -5,7 +5,6 @@ from itertools import groupby
 
 from shelfsight.app.system import System
 from shelfsight.core.names import DEFAULT_COMPANY
-from shelfsight.query.service import Query
 from shelfsight.records.planogram_files import write_planogram
 from shelfsight.simulator.products import Product
 from shelfsight.simulator.recording import Recording
@@ -26,7 +25,7 @@ def describe_store(system: System, products: Sequence[Product], recording: Recor
     first, planogram = min(recording.slots), Planogram()
     for _, row in groupby(recording.slots[first], key=lambda slot: slot.row):
         planogram.rows.add(positions=[PlannedPosition(product_id=slot.planned) for slot in row])
-    planning = Query(system.state, system.blobs, library, system.clock).planning
+    planning = system.query.planning
     planning.import_file(f"{store_id}/{first.parent.name}", write_planogram(planogram), "planogram.csv", "the demo")
 
 

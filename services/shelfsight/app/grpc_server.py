@@ -58,11 +58,10 @@ def grpc_server(system: System, services: Collection[Service]) -> Iterator[str]:
 
 def _add_query(system: System, server: grpc.Server) -> None:
     from shelfsight.query.api import QueryApi
-    from shelfsight.query.service import Query
     from shelfsight.query.store_api import StoreApi
     from shelfsight.query.streams import Streams
 
-    query, streams = Query(system.state, system.blobs, system.library, system.clock), Streams(system.stopping)
+    query, streams = system.query, Streams(system.stopping)
     api = QueryApi(
         query.shelves,
         system.library,

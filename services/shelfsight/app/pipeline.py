@@ -109,8 +109,7 @@ def _stage(system: System, service: Service, bundle: Bundle, photos: StoredPhoto
             system.ranker(bundle.ranker)
             return TrackingStage(system.state, system.ranker)
         case Service.QUERY:
-            from shelfsight.query.service import Query
             from shelfsight.query.stage import QueryStage
 
             open_state(system)
-            return QueryStage(Query(system.state, system.blobs, system.library, system.clock))
+            return QueryStage(system.query)

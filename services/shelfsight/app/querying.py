@@ -22,10 +22,9 @@ ShelfName = Annotated[str, typer.Argument(metavar="[COMPANY/]STORE/SHELF")]
 @contextmanager
 def queried(config: Path | None, data_dir: Path | None, *, creating: bool = False) -> Iterator["Query"]:
     from shelfsight.app.losses import open_state
-    from shelfsight.query.service import Query
 
     with opened(config, data_dir, creating=creating) as (system, on_error), each_bad_row(on_error):
-        query = Query(system.state, system.blobs, system.library, system.clock)
+        query = system.query
         open_state(system)
         yield query
 

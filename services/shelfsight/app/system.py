@@ -3,6 +3,7 @@
 import threading
 from functools import cache, cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from shelfsight.adapters.exact_index import ExactIndex
 from shelfsight.adapters.folder_blobs import FolderBlobs
@@ -11,7 +12,8 @@ from shelfsight.adapters.onnx_inference import OnnxInference
 from shelfsight.adapters.sqlite_state import SqliteState
 from shelfsight.app.photo_reader import PhotoReader, embedding_threads
 from shelfsight.core.ports import Blobs, Bus, Inference, State, VectorIndex
-from shelfsight.core.settings import S3Settings, Settings
+from shelfsight.core.settings import Settings
+from shelfsight.core.settings.servers import S3Settings
 from shelfsight.core.times import Clock, system_clock
 from shelfsight.detect.detector import Detector
 from shelfsight.detect.models import DetectorModel
@@ -21,6 +23,9 @@ from shelfsight.review.desk import ReviewDesk
 from shelfsight.search.space import SearchSpace
 from shelfsight.tracking.ranker import Ranker
 from shelfsight.v1.records_pb2 import Bundle
+
+if TYPE_CHECKING:
+    from shelfsight.query.service import Query
 
 
 class System:
@@ -62,6 +67,12 @@ class System:
 
             return KafkaBus(self.settings.kafka, self.settings.namespace)
         return MemoryBus()
+
+    @cached_property
+    def query(self) -> "Query":
+        from shelfsight.query.service import Query
+
+        return Query(self.state, self.blobs, self.library, self.clock)
 
     @cached_property
     def review(self) -> ReviewDesk:

@@ -9,7 +9,6 @@ import uvicorn
 
 from shelfsight.app.system import System
 from shelfsight.core.errors import InputError
-from shelfsight.query.service import Query
 from shelfsight.web.backend import Backend
 from shelfsight.web.server import web_app
 
@@ -40,7 +39,7 @@ def backend_of(system: System) -> Backend:
         system.settings,
         system.blobs,
         system.library,
-        Query(system.state, system.blobs, system.library, system.clock),
+        system.query,
         system.review,
         lambda company, store, pixels: system.photo_reader(company, store).read(pixels),
         lambda pixels: system.detector(system.library.models.bundles().active).detect(pixels).obstructions,

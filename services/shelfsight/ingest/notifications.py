@@ -7,7 +7,8 @@ from pydantic import AliasPath, BaseModel, Field, ValidationError
 
 from shelfsight.core.errors import InputError
 from shelfsight.core.ports import Message
-from shelfsight.core.settings import S3Settings, describe_faults
+from shelfsight.core.settings.files import describe_faults
+from shelfsight.core.settings.servers import S3Settings
 from shelfsight.core.topics import Topic
 from shelfsight.ingest.paths import camera_of
 from shelfsight.ingest.watcher import Source, is_frame_file

@@ -11,7 +11,7 @@ from shelfsight.core.arrays import Array
 from shelfsight.core.errors import InputError
 from shelfsight.core.messages import facing_boxes
 from shelfsight.core.naming import NAMING_CONFIDENCE
-from shelfsight.core.settings import RealgramSettings
+from shelfsight.core.settings.recognition import RealgramSettings
 from shelfsight.core.times import to_ms
 from shelfsight.learning.judging import is_same, pairs
 from shelfsight.learning.rehearsal import rehearse

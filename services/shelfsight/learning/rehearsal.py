@@ -7,7 +7,7 @@ from pathlib import Path
 
 from shelfsight.adapters.sqlite_state import SqliteState
 from shelfsight.core.messages import to_boxes
-from shelfsight.core.settings import RealgramSettings
+from shelfsight.core.settings.recognition import RealgramSettings
 from shelfsight.learning.series import Named, Tape
 from shelfsight.realgram.stage import RealgramStage
 from shelfsight.tracking.ranker import Rank

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import optuna
 
 from shelfsight.core.errors import InputError
-from shelfsight.core.settings import RealgramSettings
+from shelfsight.core.settings.recognition import RealgramSettings
 from shelfsight.learning.judging import Judged, accuracy, judge
 from shelfsight.learning.rehearsal import TRACKING, rehearse
 from shelfsight.learning.series import Tape

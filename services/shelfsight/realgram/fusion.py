@@ -6,7 +6,7 @@ import numpy as np
 
 from shelfsight.core.arrays import Array, Boxes
 from shelfsight.core.geometry import ious
-from shelfsight.core.settings import RealgramSettings
+from shelfsight.core.settings.recognition import RealgramSettings
 from shelfsight.realgram.history import Entries
 
 

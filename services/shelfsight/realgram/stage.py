@@ -9,7 +9,7 @@ from shelfsight.core.label_history import labellings_before, remember
 from shelfsight.core.messages import facing_boxes, to_rows
 from shelfsight.core.naming import candidate_parts, name_by, write_names
 from shelfsight.core.ports import State
-from shelfsight.core.settings import RealgramSettings
+from shelfsight.core.settings.recognition import RealgramSettings
 from shelfsight.core.times import DAY_MS, to_ms
 from shelfsight.core.updates import read, update
 from shelfsight.core.yardstick import Yardstick

@@ -22,7 +22,7 @@ from faust.exceptions import AlreadyConfiguredWarning
 from shelfsight.adapters.outages import outage_of
 from shelfsight.core.errors import OutageError
 from shelfsight.core.ports import Handler, Message
-from shelfsight.core.settings import KafkaSettings
+from shelfsight.core.settings.servers import KafkaSettings
 from shelfsight.core.topics import Topic
 
 _MOST_UNCONFIRMED = 64

@@ -12,7 +12,7 @@ from qdrant_client.http.exceptions import ApiException, UnexpectedResponse
 from shelfsight.adapters.outages import outage_of
 from shelfsight.core.arrays import Vectors
 from shelfsight.core.ports import Batch, Examples, Kind, batch_rank
-from shelfsight.core.settings import QdrantSettings
+from shelfsight.core.settings.servers import QdrantSettings
 
 # Qdrant takes requests of up to 32 MB by default, and a vector is about 10 kB of JSON.
 _PAGE = 512

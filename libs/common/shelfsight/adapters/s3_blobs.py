@@ -10,7 +10,7 @@ from obstore.store import S3Store
 
 from shelfsight.adapters.outages import outage_of
 from shelfsight.core.ports import BlobInfo, Stored
-from shelfsight.core.settings import S3Settings
+from shelfsight.core.settings.servers import S3Settings
 from shelfsight.core.times import to_ms
 
 

@@ -12,7 +12,8 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from shelfsight.core.errors import InputError
 from shelfsight.core.names import Address, clean_name
-from shelfsight.core.settings import Section, Share, describe_faults, read_yaml_mapping
+from shelfsight.core.settings.files import describe_faults, read_yaml_mapping
+from shelfsight.core.settings.section import Section, Share
 from shelfsight.core.times import to_ms, to_text, to_timestamp
 from shelfsight.v1.records_pb2 import OpeningSpan, ShelfOutline, Store
 

@@ -10,7 +10,7 @@ from google.protobuf.json_format import MessageToDict
 
 from shelfsight.core.errors import OutageError
 from shelfsight.core.names import Address
-from shelfsight.core.settings import WebhookSettings
+from shelfsight.core.settings.findings import WebhookSettings
 from shelfsight.core.times import SECOND_MS, Clock, to_text
 from shelfsight.v1.findings_pb2 import FindingEvent, FindingEventKind, FindingKind
 

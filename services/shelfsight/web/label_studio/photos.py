@@ -3,7 +3,7 @@
 import httpx
 
 from shelfsight.core.errors import InputError, OutageError
-from shelfsight.core.settings import LabelStudioSettings
+from shelfsight.core.settings.access import LabelStudioSettings
 from shelfsight.vision.photos import check_size
 
 _TIMEOUT_S = 30

@@ -10,7 +10,7 @@ from fastapi import APIRouter, Depends, Response
 from pydantic import BaseModel, Field
 
 from shelfsight.core.errors import InputError, OutageError
-from shelfsight.core.settings import LabelStudioSettings
+from shelfsight.core.settings.access import LabelStudioSettings
 from shelfsight.vision.photos import decode_photo
 from shelfsight.web.backend import Backend, Company, Services
 from shelfsight.web.label_studio.annotations import Annotations
