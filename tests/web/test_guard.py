@@ -77,6 +77,6 @@ def test_no_name_leads_out_of_its_folder(site, path):
 
 
 def test_an_address_that_cannot_be_used_names_the_setting(site, tmp_path):
-    for listen in (f"127.0.0.1:{site.web.base_url.port}", "8750"):
-        with pytest.raises(InputError, match=r"web\.listen"), web_server(system_with(tmp_path, listen=listen)):
-            pass
+    listen = f"127.0.0.1:{site.web.base_url.port}"
+    with pytest.raises(InputError, match=r"web\.listen"), web_server(system_with(tmp_path, listen=listen)):
+        pass

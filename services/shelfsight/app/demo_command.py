@@ -90,5 +90,5 @@ def _system(data: Path) -> "System":
     from shelfsight.core.settings import Settings
 
     own = settings_from(None, data)
-    kept = ("data_dir", "listen", "web", "models", "naming", "realgram")
+    kept = ("data_dir", "listen", "access", "web", "models", "naming", "realgram")
     return System(Settings.model_construct(**{name: getattr(own, name) for name in kept}))

@@ -6,9 +6,12 @@ from typing import cast
 from uuid import uuid4
 
 import redis
+from pydantic import SecretStr
 
 from shelfsight.adapters.outages import outage_of
 from shelfsight.core.ports import Stored
+from shelfsight.core.settings.servers import RedisSettings
+from shelfsight.runtime.tls import client_context
 
 _SWAP = """
 if (redis.call('HGET', KEYS[1], 'version') or '') ~= ARGV[1] then return 0 end
@@ -18,8 +21,8 @@ return 1
 
 
 class RedisState:
-    def __init__(self, url: str, namespace: str) -> None:
-        self._client = redis.Redis.from_url(url, socket_timeout=10, socket_connect_timeout=5)
+    def __init__(self, settings: RedisSettings | str, namespace: str) -> None:
+        self._client = redis_client(RedisSettings(url=SecretStr(settings)) if isinstance(settings, str) else settings)
         self._swap = self._client.register_script(_SWAP)
         self._prefix = f"{namespace}:"
 
@@ -40,6 +43,17 @@ class RedisState:
     def delete(self, key: str) -> None:
         with _outages():
             self._client.delete(self._prefix + key)
+
+
+def redis_client(settings: RedisSettings) -> redis.Redis:
+    options = {"username": settings.username, "password": settings.password and settings.password.get_secret_value()}
+    if tls := settings.tls:
+        # The client reads the files only as it connects, and would report a bad one as an outage.
+        client_context(tls)
+        files = {"ssl_ca_certs": tls.ca_file, "ssl_certfile": tls.cert_file, "ssl_keyfile": tls.key_file}
+        options |= {name: str(path) for name, path in files.items() if path}
+    url = settings.url.get_secret_value()
+    return redis.Redis.from_url(url, socket_timeout=10, socket_connect_timeout=5, **options)
 
 
 def _outages() -> AbstractContextManager[None]:

@@ -12,6 +12,7 @@ from shelfsight.adapters.outages import outage_of
 from shelfsight.core.ports import BlobInfo, Stored
 from shelfsight.core.settings.servers import S3Settings
 from shelfsight.core.times import to_ms
+from shelfsight.runtime.tls import read_pem
 
 
 class S3Blobs:
@@ -19,10 +20,13 @@ class S3Blobs:
         secret = settings.secret_access_key and settings.secret_access_key.get_secret_value()
         options = settings.model_dump(include={"endpoint", "region", "access_key_id"}) | {"secret_access_key": secret}
         self._name = f"S3 bucket {settings.bucket}"
+        client: Any = {"allow_http": (settings.endpoint or "").startswith("http:")}
+        if settings.ca_file:
+            client["root_certificate"] = read_pem(settings.ca_file)
         self._store = S3Store(
             settings.bucket,
             prefix=settings.prefix.strip("/") or None,
-            client_options={"allow_http": (settings.endpoint or "").startswith("http:")},
+            client_options=client,
             # The runner does the long waiting, and says that it is.
             retry_config={"max_retries": 2, "retry_timeout": timedelta(seconds=10)},
             config=cast(Any, {name: value for name, value in options.items() if value}),

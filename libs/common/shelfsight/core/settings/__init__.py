@@ -8,7 +8,7 @@ from pydantic import Field, ValidationError, model_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
 
 from shelfsight.core.errors import InputError
-from shelfsight.core.settings.access import LabelStudioSettings, WebSettings
+from shelfsight.core.settings.access import AccessSettings, LabelStudioSettings, Listen, WebSettings, is_loopback
 from shelfsight.core.settings.files import describe_faults, read_yaml_mapping
 from shelfsight.core.settings.findings import FindingSettings
 from shelfsight.core.settings.monitoring import MonitoringSettings
@@ -26,7 +26,8 @@ class Settings(BaseSettings):
 
     data_dir: Path = Path("shelfsight-data")
     namespace: str = Field(default="shelfsight", pattern=r"^[a-z0-9][a-z0-9-]{0,39}$")
-    listen: str = "127.0.0.1:50051"
+    listen: Listen = "127.0.0.1:50051"
+    access: AccessSettings = AccessSettings()
     models: ModelSettings = ModelSettings()
     ingest: IngestSettings = IngestSettings()
     naming: Literal["ranker", "realgram"] = "ranker"
@@ -46,6 +47,16 @@ class Settings(BaseSettings):
     def _shares_its_storage(self) -> Self:
         if self.kafka and not (self.redis and self.qdrant and self.s3):
             raise ValueError("services on Kafka must share their storage, so kafka needs redis, qdrant and s3 too")
+        return self
+
+    @model_validator(mode="after")
+    def _is_not_left_open(self) -> Self:
+        for name, listen in (("listen", self.listen), ("web.listen", self.web.listen)):
+            if not (is_loopback(listen) or self.access.require_tokens):
+                raise ValueError(
+                    f"{name}: other machines could reach {listen}, so set access.require_tokens to true, "
+                    "and make tokens with `shelfsight tokens create`"
+                )
         return self
 
     @classmethod
