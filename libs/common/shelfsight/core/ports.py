@@ -123,6 +123,11 @@ class State(Protocol):
         """A key that is absent is no fault."""
 
 
+class WatchableState(State, Protocol):
+    def versions(self, folder: str) -> dict[str, str]:
+        """Of every key below a folder, in order. It must not read their values."""
+
+
 @dataclass(frozen=True)
 class BlobInfo:
     key: str
