@@ -2,13 +2,16 @@
 
 import threading
 import time
+from dataclasses import replace
 
 import pytest
 from servers.process import eventually
 
+from shelfsight.adapters import kafka_bus
 from shelfsight.adapters.kafka_bus import KafkaBus
 from shelfsight.adapters.memory_bus import MemoryBus
 from shelfsight.core.errors import OutageError
+from shelfsight.core.formats import EVENTS
 from shelfsight.core.ports import Message
 from shelfsight.core.topics import Topic
 
@@ -115,3 +118,26 @@ def test_a_full_memory_bus_makes_the_sender_wait():
     go.set()
     third.join()
     bus.stop()
+
+
+@pytest.mark.cluster
+def test_an_event_in_a_newer_format_stops_the_stage_and_waits_for_the_next_release(kafka, namespace, monkeypatch):
+    failures, heard = [], []
+    sender, older, newer = (KafkaBus(kafka.settings, namespace) for _ in range(3))
+    sender.start({}, failures.append)
+    with monkeypatch.context() as release:
+        release.setattr(kafka_bus, "EVENTS", replace(EVENTS, version=EVENTS.version + 1))
+        sender.send(Message(FIRST, "key", b"precious")).result()
+    sender.stop()
+    older.start({FIRST: noting(heard)}, failures.append)
+    eventually(lambda: failures)
+    time.sleep(1.5)
+
+    assert "upgrade shelfsight" in str(failures[0])
+    assert (heard, older.lag([FIRST, SECOND])) == ([], {FIRST: 1, SECOND: 0})
+    older.stop()
+    monkeypatch.setattr(kafka_bus, "EVENTS", replace(EVENTS, version=EVENTS.version + 1))
+    newer.start({FIRST: noting(heard)}, failures.append)
+    assert eventually(lambda: heard)[0].value == b"precious"
+    eventually(lambda: newer.lag([FIRST]) == {FIRST: 0})
+    newer.stop()

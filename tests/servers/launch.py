@@ -9,13 +9,13 @@ from servers.process import TOOLS, Process, free_port
 S3_KEYS = {"access_key_id": "shelfsight-test", "secret_access_key": "shelfsight-test-secret"}
 
 
-def kafka(folder):
+def kafka(folder, protocol="PLAINTEXT", extra=None):
     port, controller = free_port(), free_port()
     properties = {
         "process.roles": "broker,controller",
         "node.id": 1,
-        "listeners": f"PLAINTEXT://127.0.0.1:{port},CONTROLLER://127.0.0.1:{controller}",
-        "advertised.listeners": f"PLAINTEXT://127.0.0.1:{port}",
+        "listeners": f"{protocol}://127.0.0.1:{port},CONTROLLER://127.0.0.1:{controller}",
+        "advertised.listeners": f"{protocol}://127.0.0.1:{port}",
         "controller.listener.names": "CONTROLLER",
         "controller.quorum.voters": f"1@127.0.0.1:{controller}",
         "log.dirs": folder / "log",
@@ -24,7 +24,7 @@ def kafka(folder):
         "offsets.topic.num.partitions": 1,
         "group.initial.rebalance.delay.ms": 0,
         "group.min.session.timeout.ms": 1000,
-    }
+    } | (extra or {})
     (folder / "server.properties").write_text("".join(f"{name}={value}\n" for name, value in properties.items()))
     java = ["java", "-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", f"{TOOLS}/kafka/*"]
     format_storage = ["kafka.tools.StorageTool", "format", "-t", uuid.uuid4().hex[:21] + "A", "-c"]
@@ -47,10 +47,11 @@ def minio(folder, env=None):
     return Process(command, folder / "minio.log", port=port, env=quiet | keys | (env or {}))
 
 
-def triton(folder, repository):
+def triton(folder, repository, extra=None):
     """NVIDIA's wheel has only the Python backend, so a short stand-in runs the ONNX files."""
     (home,) = TOOLS.glob("triton/lib/*/site-packages/pytriton/tritonserver")
-    shutil.copy(home / "python_backend_stubs/3.11/triton_python_backend_stub", home / "backends/python")
+    if not (home / "backends/python/triton_python_backend_stub").exists():
+        shutil.copy(home / "python_backend_stubs/3.11/triton_python_backend_stub", home / "backends/python")
     backends = folder / "backends"
     shutil.copytree(Path(__file__).with_name("triton_backend"), backends / "onnxruntime")
     (backends / "python").symlink_to(home / "backends/python")
@@ -65,7 +66,7 @@ def triton(folder, repository):
         "grpc-port": port,
         "allow-http": "false",
         "allow-metrics": "false",
-    }
+    } | (extra or {})
     command = [home / "bin/tritonserver", *(f"--{name}={value}" for name, value in options.items())]
     return Process(command, folder / "triton.log", port=port, env={"PATH": f"{TOOLS}/triton/bin:/usr/bin:/bin"})
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from shelfsight.app.losses import mark_index, mark_state
+from shelfsight.app.losses import is_index_marked, is_state_marked, mark_index, mark_state
 from shelfsight.app.models_in_use import configured_bundle
 from shelfsight.app.pipeline import BusyError, running, sole_runner, stage_handlers
 from shelfsight.app.services import Service
@@ -46,6 +46,9 @@ class Rebuilt:
 def rebuild_all(system: System, on_error: OnError) -> Rebuilt:
     """The old index serves until the new one is whole. Running it again after an interruption is safe."""
     library, bundle = system.library, configured_bundle(system)
+    # These refuse a newer format before anything is written over it.
+    is_state_marked(system)
+    is_index_marked(system, bundle)
     products, labellings = _fill_index(system, bundle, on_error)
     mark_index(system, bundle)
 
@@ -74,7 +77,6 @@ def _fill_index(
 ) -> tuple[dict[tuple[str, str], ProductUpdate], dict[tuple[str, str], int]]:
     """Returns what it has indexed: each product as it stood, and each labelling's revision."""
     library, products, labellings = system.library, {}, {}
-    system.index(bundle.embedder).create(bundle.dimensions)
     photos = StoredPhotos(system.blobs, kept=1)
     detect, embed = DetectStage(system.detector, photos), EmbedStage(system.embedder, photos)
     search = SearchStage(system.space, library)

@@ -9,9 +9,9 @@ import asyncio
 import logging
 import threading
 import warnings
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Callable, Collection, Coroutine, Mapping
 from concurrent.futures import Future
-from typing import Any
+from typing import Any, TypeVar
 
 import faust
 from aiokafka import AIOKafkaProducer
@@ -19,17 +19,23 @@ from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from aiokafka.errors import KafkaError, TopicAlreadyExistsError, for_code
 from faust.exceptions import AlreadyConfiguredWarning
 
+from shelfsight.adapters.kafka_lag import lags_of
+from shelfsight.adapters.kafka_security import client_options, faust_credentials
 from shelfsight.adapters.outages import outage_of
 from shelfsight.core.errors import OutageError
+from shelfsight.core.formats import EVENTS
 from shelfsight.core.ports import Handler, Message
 from shelfsight.core.settings.servers import KafkaSettings
 from shelfsight.core.topics import Topic
 
+_FORMAT_HEADER = "shelfsight-format"
 _MOST_UNCONFIRMED = 64
 _PREFETCHED = 16
 _RETRY_S = 1
 _STOP_PATIENCE_S = 15
+_LAG_PATIENCE_S = 10
 
+T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 
@@ -60,6 +66,11 @@ class KafkaBus:
         sent.add_done_callback(lambda _: self._room.release())
         return sent
 
+    def lag(self, topics: Collection[str]) -> dict[str, int]:
+        asking = lags_of(self._settings, [self._named(topic) for topic in topics])
+        with outage_of("Kafka", KafkaError, TimeoutError):
+            return dict(zip(topics, self._submit(asyncio.wait_for(asking, _LAG_PATIENCE_S)).result(), strict=True))
+
     def stop(self) -> None:
         self._stopping = True
         try:
@@ -67,12 +78,12 @@ class KafkaBus:
         except TimeoutError:
             log.warning("Kafka did not answer while stopping; unacknowledged events will be delivered again")
 
-    def _submit(self, work: Coroutine[Any, Any, None]) -> Future[None]:
+    def _submit(self, work: Coroutine[Any, Any, T]) -> Future[T]:
         return asyncio.run_coroutine_threadsafe(work, self._loop)
 
     async def _connect(self) -> None:
         settings = self._settings
-        admin = AIOKafkaAdminClient(bootstrap_servers=settings.servers)
+        admin = AIOKafkaAdminClient(**client_options(settings))
         try:
             await admin.start()
             missing = {self._named(topic) for topic in Topic} - set(await admin.list_topics())
@@ -82,7 +93,7 @@ class KafkaBus:
                     raise for_code(code)(name, *reason)
         finally:
             await admin.close()
-        self._producer = AIOKafkaProducer(bootstrap_servers=settings.servers, acks="all", enable_idempotence=True)
+        self._producer = AIOKafkaProducer(**client_options(settings), acks="all", enable_idempotence=True)
         await self._producer.start()
 
     async def _consume(self, topic: str, handler: Handler, on_failure: Callable[[BaseException], None]) -> None:
@@ -90,6 +101,7 @@ class KafkaBus:
         app = faust.App(
             self._named(topic),
             broker=[f"kafka://{server.strip()}" for server in self._settings.servers.split(",")],
+            broker_credentials=faust_credentials(self._settings),
             loop=self._loop,
             store="memory://",
             web_enabled=False,
@@ -108,6 +120,8 @@ class KafkaBus:
         async def agent(stream: Any) -> None:
             try:
                 async for (event,) in stream.noack_take(1, within=1):
+                    # A newer release's event stays on its topic for that release.
+                    EVENTS.check(dict(event.headers or ()).get(_FORMAT_HEADER))
                     message = Message(topic, (event.key or b"").decode(errors="replace"), event.value or b"")
                     for output in await asyncio.to_thread(handler, message):
                         await self._send_until_confirmed(output)
@@ -135,7 +149,12 @@ class KafkaBus:
     async def _send(self, message: Message) -> None:
         assert self._producer is not None
         with outage_of("Kafka", KafkaError):
-            await self._producer.send_and_wait(self._named(message.topic), message.value, message.key.encode())
+            await self._producer.send_and_wait(
+                self._named(message.topic),
+                message.value,
+                message.key.encode(),
+                headers=[(_FORMAT_HEADER, EVENTS.stamp)],
+            )
 
     async def _send_until_confirmed(self, message: Message) -> None:
         while True:

@@ -29,11 +29,13 @@ class SqliteState:
             return database.execute(statement, values).rowcount == 1
 
     def keys(self, folder: str) -> list[str]:
+        return list(self.versions(folder))
+
+    def versions(self, folder: str) -> dict[str, str]:
         # "0" is the character after "/".
         with self._file.transaction() as database:
-            bounds = f"{folder}/", f"{folder}0"
-            rows = database.execute("SELECT key FROM state WHERE key > ? AND key < ? ORDER BY key", bounds)
-            return [key for (key,) in rows]
+            statement = "SELECT key, version FROM state WHERE key > ? AND key < ? ORDER BY key"
+            return dict(database.execute(statement, (f"{folder}/", f"{folder}0")))
 
     def delete(self, key: str) -> None:
         with self._file.transaction() as database:

@@ -1,6 +1,7 @@
 """All the records of one installation, and the changes that touch more than one kind."""
 
 from shelfsight.core.errors import InputError
+from shelfsight.core.formats import RECORDS
 from shelfsight.core.ports import Blobs
 from shelfsight.core.times import Clock
 from shelfsight.records.bundles import ModelStore
@@ -12,12 +13,13 @@ from shelfsight.runtime.dead_letters import DeadLetters
 from shelfsight.runtime.inbox import Inbox
 from shelfsight.v1.records_pb2 import CatalogProduct
 
-FORMAT_VERSION = 1
+FORMAT_KEY = "format"
+BEING_RESTORED = b"being restored"
 
 
 class Library:
     def __init__(self, blobs: Blobs, clock: Clock) -> None:
-        _check_format(blobs)
+        check_format(blobs)
         self.inbox = Inbox(blobs)
         self.dead_letters = DeadLetters(blobs, self.inbox, clock)
         self.models = ModelStore(blobs, clock)
@@ -55,10 +57,11 @@ class Library:
         self.labellings.reconsider(company, set(affected))
 
 
-def _check_format(blobs: Blobs) -> None:
-    stored = blobs.get("format")
+def check_format(blobs: Blobs) -> None:
+    stored = blobs.get(FORMAT_KEY)
     if stored is None:
-        blobs.swap("format", b"%d\n" % FORMAT_VERSION, None)
-    elif stored.value.strip() != b"%d" % FORMAT_VERSION:
-        found = stored.value.strip()[:20].decode(errors="replace")
-        raise InputError("stored data", f"its format is {found}, and this release reads {FORMAT_VERSION}; upgrade it")
+        blobs.swap(FORMAT_KEY, RECORDS.stamp, None)
+    elif stored.value == BEING_RESTORED:
+        raise InputError(RECORDS.name, "only partly restored; run `shelfsight restore` again")
+    else:
+        RECORDS.check(stored.value)

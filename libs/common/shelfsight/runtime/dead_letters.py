@@ -31,6 +31,9 @@ class DeadLetters:
         """Oldest first."""
         return sorted(read_all(self._blobs, _FOLDER, DeadLetter), key=lambda letter: to_ms(letter.failed_at))
 
+    def count(self) -> int:
+        return len(self._blobs.keys(_FOLDER))
+
     def retry(self, letter: DeadLetter) -> None:
         self._inbox.post(Message(letter.envelope.topic, letter.envelope.key, letter.envelope.value))
         self.drop(letter)
