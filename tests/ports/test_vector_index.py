@@ -1,5 +1,7 @@
 """The contract of the vector index port."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from qdrant_client import QdrantClient
@@ -9,7 +11,7 @@ from shelfsight.adapters.qdrant_index import QdrantIndex, connect
 from shelfsight.core.ports import Batch, Kind, batch_rank
 from shelfsight.core.settings.servers import QdrantSettings
 
-pytestmark = pytest.mark.filterwarnings("ignore:Payload indexes have no effect")
+pytestmark = pytest.mark.filterwarnings("ignore:Payload indexes have no effect", "ignore:Local mode performs exact")
 
 
 @pytest.fixture(params=["exact", "qdrant in local mode", pytest.param("qdrant by URL", marks=pytest.mark.cluster)])
@@ -81,7 +83,7 @@ def test_samples_the_newest_in_one_agreed_order(index):
     found = index.newest("acme", Kind.CROP, 603)
 
     assert found.product_ids == ["tea"] * 600 + tied
-    np.testing.assert_allclose(found.vectors[:600], at(*range(600)), atol=1e-6)
+    np.testing.assert_allclose(found.vectors[:600], at(*range(600)), atol=5e-4)
     assert index.newest("acme", Kind.CROP, 9, ["x", "unheard of"]).product_ids == ["x"]
 
 
@@ -107,3 +109,26 @@ def test_the_exact_index_sees_what_another_process_writes(tmp_path):
     rebuilding.replace("acme", [crops("a", ["tea"], at(0))])
 
     assert nearest(serving, 0) == [["tea"]]
+
+
+def test_a_batch_that_moves_to_another_store_leaves_the_first(index):
+    index.replace("acme", [crops("a", ["tea"], at(0)), crops("b", ["jam"], at(9))])
+    assert (nearest(index, 0), nearest(index, 0, store="york")) == ([["tea", "jam"]], [[]])
+
+    index.replace("acme", [crops("a", ["tea"], at(0), store="york")])
+
+    assert (nearest(index, 0), nearest(index, 0, store="york")) == ([["jam"]], [["tea"]])
+
+
+def test_the_exact_index_holds_no_more_stores_than_fit_its_memory():
+    store_bytes, vectors = 2 * 1000 * 256, np.random.default_rng(0).normal(size=(1000, 256)).astype(np.float32)
+    index, stores = ExactIndex(held_bytes=3 * store_bytes), list(map(str, range(12)))
+    index.replace("acme", [crops(store, [store] * 1000, vectors, store) for store in stores])
+
+    tracemalloc.start()
+    found = [index.nearest("acme", Kind.CROP, store, vectors[:1], 1)[0][0] for store in stores * 2]
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+
+    assert found == stores * 2
+    assert held < 5 * store_bytes

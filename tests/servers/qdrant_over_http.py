@@ -1,18 +1,35 @@
 """qdrant-client's local mode behind the few REST routes that the adapter uses.
 
-Local mode lives in one process, and search's replicas must share it. This is not the Qdrant server: it has no HNSW
-and no payload indexes. SHELFSIGHT_TEST_QDRANT_URL points the same tests at a real one.
+Local mode lives in one process, and search's replicas must share it. This is not the Qdrant server: it has no
+quantisation and no payload indexes. SHELFSIGHT_TEST_QDRANT_URL points the same tests at a real one.
 """
 
 import json
 import sys
 import threading
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from unittest.mock import patch
 
 from pydantic_core import to_jsonable_python
 from qdrant_client import QdrantClient, models
+from qdrant_client.local import local_collection
 
 DONE = {"operation_id": 0, "status": "completed"}
+
+
+@contextmanager
+def filtering_once():
+    """Local mode tests every point against the filter in Python, and would do so again for each query of a batch."""
+    calculate, masks = local_collection.calculate_payload_mask, {}
+
+    def remembered(payload_filter, **points):
+        if (key := payload_filter.model_dump_json()) not in masks:
+            masks[key] = calculate(payload_filter=payload_filter, **points)
+        return masks[key]
+
+    with patch.object(local_collection, "calculate_payload_mask", remembered):
+        yield
 
 
 def answer(qdrant, method, name, route, body):
@@ -33,7 +50,8 @@ def answer(qdrant, method, name, route, body):
         case "POST", "points/delete":
             return qdrant.delete(name, models.FilterSelector(**body))
         case "POST", "points/query/batch":
-            return qdrant.query_batch_points(name, models.QueryRequestBatch(**body).searches)
+            with filtering_once():
+                return qdrant.query_batch_points(name, models.QueryRequestBatch(**body).searches)
         case "POST", "points/scroll":
             asked = models.ScrollRequest(**body)
             page = qdrant.scroll(name, asked.filter, asked.limit, offset=asked.offset, with_vectors=asked.with_vector)

@@ -3,7 +3,6 @@ import pytest
 
 from shelfsight.adapters.exact_index import ExactIndex
 from shelfsight.adapters.sqlite_state import SqliteState
-from shelfsight.core.naming import name_by
 from shelfsight.core.ports import Batch, Kind
 from shelfsight.search.space import SearchSpace
 from shelfsight.search.whitening import Whitening
@@ -22,8 +21,7 @@ def name(product_ids, vectors, queries):
 
 
 def name_in(space, queries):
-    yardstick = space.measure("acme", "", queries)
-    return name_by(yardstick.scores(queries), yardstick)
+    return space.search("acme", "", queries).namings
 
 
 def test_whitening_sees_through_differences_that_every_product_shares():

@@ -12,18 +12,26 @@ from shelfsight.core.errors import InputError
 from shelfsight.core.geometry import as_boxes
 from shelfsight.core.messages import to_box_messages
 from shelfsight.core.names import Address, digest
-from shelfsight.core.naming import name_by
 from shelfsight.core.ports import Blobs, State
 from shelfsight.core.recognition import Box
 from shelfsight.embed.embedder import Embedder, fronts_of
 from shelfsight.records.frames import FrameRef
 from shelfsight.records.labellings import Subject
 from shelfsight.records.library import Library
-from shelfsight.review.questions import MOST_DOUBTS, Facing, Question, doubts_in, grouped, question_about
+from shelfsight.review.questions import (
+    MOST_DOUBTS,
+    SURE_CONFIDENCE,
+    Facing,
+    Question,
+    doubts_in,
+    grouped,
+    question_about,
+)
 from shelfsight.review.suspects import find_misfits
 from shelfsight.search.space import SearchSpace
 from shelfsight.tracking.stage import track_ledger
 from shelfsight.v1.records_pb2 import ORIGIN_ACCEPTED_PRE_LABEL, Label, Labelling
+from shelfsight.v1.shelf_pb2 import ShelfState
 from shelfsight.vision.photos import decode_photo
 
 MOST_JUDGED = 50_000
@@ -70,7 +78,7 @@ class ReviewDesk:
     def queue(self, company: str, store: str = "", limit: int = 50) -> list[Question]:
         """What a label would teach most about comes first."""
         ledger, bundle = track_ledger(self.state), self.library.models.bundles().active
-        dismissed = {key.rpartition("/")[2] for key in self.blobs.keys(f"dismissed/{company}")}
+        dismissed = self._dismissed(company)
         memories = ((camera, ledger.memory(camera)) for camera in ledger.names(f"{company}/{store}".rstrip("/")))
         doubts = (
             doubt
@@ -83,11 +91,21 @@ class ReviewDesk:
         if not (groups := grouped(worst, bundle.dimensions)[:limit]):
             return []
         means = np.stack([mean for _, mean in groups])
-        yardstick = self.space_of(bundle.embedder).measure(company, store, means)
+        namings = self.space_of(bundle.embedder).search(company, store, means).namings
         return [
             question_about(group, [candidate.product_id for candidate in naming.candidates])
-            for (group, _), naming in zip(groups, name_by(yardstick.scores(means), yardstick), strict=True)
+            for (group, _), naming in zip(groups, namings, strict=True)
         ]
+
+    def doubt_counter(self, company: str) -> Callable[[ShelfState], int]:
+        """How many of a shelf's facings the queue would ask about, disputes aside. It reads no tracks, so is quick."""
+        dismissed = self._dismissed(company)
+        return lambda state: sum(
+            not place.hidden
+            and (not place.product_id or place.confidence < SURE_CONFIDENCE)
+            and digest(place.track_id) not in dismissed
+            for place in state.places
+        )
 
     def answer(self, company: str, facings: Sequence[Facing], product_id: str, author: str) -> list[Labelling]:
         """Labels each facing. A product that the catalogue lacks is added."""
@@ -135,8 +153,7 @@ class ReviewDesk:
         frame, bundle = _frame(company, camera, frame_id), self.library.models.bundles().active
         pixels, space = decode_photo(self.library.frames.photo(frame), frame_id), self.space_of(bundle.embedder)
         vector = self.embedder_of(bundle.embedder).embed(pixels, fronts_of(as_boxes(box)))
-        yardstick = space.measure(company, frame.camera.store, vector)
-        if not (candidates := name_by(yardstick.scores(vector), yardstick)[0].candidates):
+        if not (candidates := space.search(company, frame.camera.store, vector).namings[0].candidates):
             return []
         examples, crops = space.examples(company, _EXAMPLES_COMPARED, [one.product_id for one in candidates])
         whitening = space.whitening(company, bundle.dimensions)
@@ -162,6 +179,9 @@ class ReviewDesk:
             if accepted := sum(label.origin == ORIGIN_ACCEPTED_PRE_LABEL for label in labelling.labels):
                 unchanged, labels = unchanged + accepted, labels + len(labelling.labels)
         return Agreement(unchanged, labels)
+
+    def _dismissed(self, company: str) -> set[str]:
+        return {key.rpartition("/")[2] for key in self.blobs.keys(f"dismissed/{company}")}
 
     def _labellings(self, company: str) -> Callable[[str], Labelling]:
         """As search has indexed them."""

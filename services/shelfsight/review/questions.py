@@ -17,7 +17,7 @@ from shelfsight.v1.state_pb2 import Track, Tracks
 
 MOST_DOUBTS = 4000
 """Grouping compares every pair, so it takes only the least certain facings."""
-_SURE_CONFIDENCE = 0.95
+SURE_CONFIDENCE = 0.95
 _MOST_SHOWN = 24
 """Of a group. A person can check this many at a glance, and search needs no more to learn the rest."""
 _SAME_PRODUCT = 0.9
@@ -69,7 +69,7 @@ def doubts_in(camera: str, memory: Tracks) -> Iterator[Doubt]:
     tracks = [track for track in memory.tracks if track.confirmed and track.last_seen_ms == to_ms(frame.captured_at)]
     boxes = in_photo(boxes_of(tracks), frame).round().astype(int).tolist() if tracks else []
     for track, box in zip(tracks, boxes, strict=True):
-        if (doubt := Doubt(Facing(camera, frame.id, tuple(box), track.id), track)).worth > 1 - _SURE_CONFIDENCE:
+        if (doubt := Doubt(Facing(camera, frame.id, tuple(box), track.id), track)).worth > 1 - SURE_CONFIDENCE:
             yield doubt
 
 

@@ -61,11 +61,11 @@ class Screen:
         )
         return Screen(whitening, {str(names[one]): weights[one] / usual[one] for one in usable})
 
-    def applied(self, yardstick: Yardstick, vectors: Vectors) -> Yardstick:
+    def applied(self, yardstick: Yardstick, vectors: Vectors, scores: Array) -> Yardstick:
         """Where a crop is just at its best product's pass mark, a stranger now scores as much as that product."""
         if not self.weights.keys() & yardstick.columns:
             return yardstick
-        scores, shifts = yardstick.scores(vectors), np.zeros(len(vectors))
+        shifts = np.zeros(len(vectors))
         favourites = [yardstick.product_ids[column] for column in scores.argmax(1)]
         if rows := [row for row, name in enumerate(favourites) if name in self.weights]:
             weights = np.stack([self.weights[favourites[row]] for row in rows])

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from shelfsight.core.messages import to_rows
 from shelfsight.core.names import Address
-from shelfsight.core.naming import name_by, write_names
+from shelfsight.core.naming import write_names
 from shelfsight.core.ports import Batch, Kind
 from shelfsight.core.times import to_ms
 from shelfsight.records.library import Library
@@ -28,12 +28,10 @@ class SearchStage:
             return [event] if event.camera else []
         frame = event.frame
         if frame.facings:
-            vectors = to_rows(frame.vectors)
-            yardstick = space.measure(event.company, store, vectors, frame.labelled_products)
-            namings = name_by(yardstick.scores(vectors), yardstick)
-            write_names(frame.facings, namings)
-            candidates = {candidate.product_id for naming in namings for candidate in naming.candidates}
-            frame.yardstick.CopyFrom(yardstick.only(candidates.union(frame.labelled_products)).to_message())
+            found = space.search(event.company, store, to_rows(frame.vectors), frame.labelled_products, event.camera)
+            write_names(frame.facings, found.namings)
+            candidates = {candidate.product_id for naming in found.namings for candidate in naming.candidates}
+            frame.yardstick.CopyFrom(found.yardstick.only(candidates.union(frame.labelled_products)).to_message())
         return [event]
 
     def _learn_labels(self, space: SearchSpace, event: Event, store: str) -> None:

@@ -63,7 +63,7 @@ class Whitening:
     def yardstick(self, directions: Mapping[str, Array], lengths: Array) -> Yardstick:
         names = sorted(directions)
         rows = np.concatenate([self.matrix[:0], *(directions[name] for name in names)])
-        owners = [name for name in names for _ in directions[name]]
+        owners = [name for name in names for _ in range(len(directions[name]))]
         return Yardstick(owners, rows, self.centre, lengths, float(np.interp(self.trust, (0, 1), _STRANGER_SCORES)))
 
 

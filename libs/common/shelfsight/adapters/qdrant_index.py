@@ -10,6 +10,7 @@ from qdrant_client import QdrantClient, models
 from qdrant_client.http.exceptions import ApiException, UnexpectedResponse
 
 from shelfsight.adapters.outages import outage_of
+from shelfsight.adapters.qdrant_connection import qdrant_client
 from shelfsight.core.arrays import Vectors
 from shelfsight.core.ports import Batch, Examples, Kind, batch_rank
 from shelfsight.core.settings.servers import QdrantSettings
@@ -19,6 +20,7 @@ _PAGE = 512
 _FILTERED_FIELDS = ("company", "kind", "store", "source", "product_id")
 _CONFLICT = 409
 _TIMEOUT_S = 120
+_RESCORED = models.SearchParams(quantization=models.QuantizationSearchParams(rescore=True, oversampling=3))
 
 
 class QdrantIndex:
@@ -30,14 +32,12 @@ class QdrantIndex:
         with _outages():
             if not self._client.collection_exists(self._collection):
                 try:
-                    self._client.create_collection(
-                        self._collection, models.VectorParams(size=dimensions, distance=models.Distance.COSINE)
-                    )
+                    self._client.create_collection(self._collection, _vector_settings(dimensions))
                 except UnexpectedResponse as error:
                     if error.status_code != _CONFLICT:
                         raise
             for field in _FILTERED_FIELDS:
-                schema = models.KeywordIndexParams(type=models.KeywordIndexType.KEYWORD, is_tenant=field == "company")
+                schema = models.KeywordIndexParams(type=models.KeywordIndexType.KEYWORD, is_tenant=field == "store")
                 self._client.create_payload_index(self._collection, field, schema)
 
     def replace(self, company: str, batches: Sequence[Batch]) -> None:
@@ -57,7 +57,9 @@ class QdrantIndex:
         with _outages():
             for first in range(0, len(queries), _PAGE):
                 requests = [
-                    models.QueryRequest(query=query, filter=within, limit=limit, with_payload=["product_id"])
+                    models.QueryRequest(
+                        query=query, filter=within, params=_RESCORED, limit=limit, with_payload=["product_id"]
+                    )
                     for query in queries[first : first + _PAGE].tolist()
                 ]
                 found += self._client.query_batch_points(self._collection, requests)
@@ -93,9 +95,22 @@ class QdrantIndex:
 
 
 def connect(settings: QdrantSettings, collection: str) -> QdrantIndex:
-    api_key = settings.api_key.get_secret_value() if settings.api_key else None
-    client = QdrantClient(settings.url, api_key=api_key, timeout=_TIMEOUT_S, check_compatibility=False)
-    return QdrantIndex(client, collection)
+    return QdrantIndex(qdrant_client(settings, _TIMEOUT_S), collection)
+
+
+def _vector_settings(dimensions: int) -> models.VectorParams:
+    """A search scans one store's vectors as bytes in memory, and scores the best again from the disk.
+
+    There is no HNSW graph: under a filter as narrow as one store, it can miss even an identical vector.
+    """
+    in_bytes = models.ScalarQuantizationConfig(type=models.ScalarType.INT8, always_ram=True)
+    return models.VectorParams(
+        size=dimensions,
+        distance=models.Distance.COSINE,
+        hnsw_config=models.HnswConfigDiff(m=0, payload_m=0),
+        quantization_config=models.ScalarQuantization(scalar=in_bytes),
+        on_disk=True,
+    )
 
 
 def _points(company: str, batch: Batch) -> Iterator[models.PointStruct]:

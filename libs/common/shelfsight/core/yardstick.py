@@ -3,6 +3,7 @@
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import isqrt
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from shelfsight.core.messages import to_matrix, to_rows
 from shelfsight.v1 import events_pb2
 
 _TEMPERATURE = 0.03
+_WIDE_ROW = 100
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,19 @@ class Yardstick:
         if not self.owners:
             return np.zeros((len(vectors), 0), np.float32)
         cosines = (vectors - self.centre) @ self.directions.T / self.lengths[facings, None]
-        starts = np.searchsorted(self.owners, self.product_ids)
-        return np.asarray(np.maximum.reduceat(cosines, starts, axis=1))
+        starts, counts = self._rows_of_products
+        scores = cosines.take(starts, 1)
+        # Most products have one row. `maximum.reduceat` pays for each product, and is several times slower.
+        for later in range(1, counts.max()):
+            columns = np.flatnonzero(counts > later)
+            scores[:, columns] = np.maximum(scores[:, columns], cosines[:, starts[columns] + later])
+        return np.asarray(scores)
+
+    @cached_property
+    def _rows_of_products(self) -> tuple[Array, Array]:
+        """Each one's first, and how many it has."""
+        counts = np.bincount([self.columns[owner] for owner in self.owners])
+        return counts.cumsum() - counts, counts
 
     def stranger_scores(self, facings: Array | slice = slice(None)) -> Array:
         """A column, of what "none of these" scores for each facing."""
@@ -88,5 +101,19 @@ def best_columns(scores: Array, count: int) -> Array:
     """Of each row, best first."""
     if scores.shape[1] <= count:
         return np.argsort(-scores, axis=1, kind="stable")
-    few = np.sort(np.argpartition(-scores, count, axis=1)[:, :count], axis=1)
-    return np.take_along_axis(few, np.argsort(-np.take_along_axis(scores, few, 1), axis=1, kind="stable"), 1)
+    if scores.shape[1] > _WIDE_ROW * count:
+        few = _contenders(scores, count)
+    else:
+        few = np.sort(np.argpartition(-scores, count, axis=1)[:, :count], axis=1)
+    return np.take_along_axis(few, best_columns(np.take_along_axis(scores, few, 1), count), 1)
+
+
+def _contenders(scores: Array, count: int) -> Array:
+    """A row's best columns lie in the `count` groups that have the highest maxima, and those are quick to find."""
+    rows, columns = scores.shape
+    size = isqrt(columns // count)
+    groups = columns // size
+    maxima = scores[:, : size * groups].reshape(rows, size, groups).max(1)
+    best = np.sort(np.argpartition(-maxima, count, axis=1)[:, :count], axis=1)
+    members = (groups * np.arange(size)[:, None] + best[:, None]).reshape(rows, size * count)
+    return np.hstack([members, np.tile(np.arange(size * groups, columns), (rows, 1))])

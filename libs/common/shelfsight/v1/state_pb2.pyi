@@ -287,6 +287,32 @@ class SpaceRevision(_message.Message):
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
     @_typing.final
+    class Change(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        FOLLOWS_FIELD_NUMBER: _builtins.int
+        PRODUCT_IDS_FIELD_NUMBER: _builtins.int
+        STORES_FIELD_NUMBER: _builtins.int
+        follows: _builtins.str
+        """The revision before it."""
+        @_builtins.property
+        def product_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+        @_builtins.property
+        def stores(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+        def __init__(
+            self,
+            *,
+            follows: _builtins.str = ...,
+            product_ids: _abc.Iterable[_builtins.str] | None = ...,
+            stores: _abc.Iterable[_builtins.str] | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["follows", b"follows", "product_ids", b"product_ids", "stores", b"stores"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    @_typing.final
     class UnfinishedEntry(_message.Message):
         DESCRIPTOR: _descriptor.Descriptor
 
@@ -309,20 +335,26 @@ class SpaceRevision(_message.Message):
 
     REVISION_FIELD_NUMBER: _builtins.int
     UNFINISHED_FIELD_NUMBER: _builtins.int
+    CHANGES_FIELD_NUMBER: _builtins.int
     revision: _builtins.str
     @_builtins.property
     def unfinished(self) -> _containers.MessageMap[_builtins.str, Global___SpaceRevision.Products]:
         """By source: products whose appearance means are being replaced."""
+
+    @_builtins.property
+    def changes(self) -> _containers.RepeatedCompositeFieldContainer[Global___SpaceRevision.Change]:
+        """The latest few, oldest first."""
 
     def __init__(
         self,
         *,
         revision: _builtins.str = ...,
         unfinished: _abc.Mapping[_builtins.str, Global___SpaceRevision.Products] | None = ...,
+        changes: _abc.Iterable[Global___SpaceRevision.Change] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["revision", b"revision", "unfinished", b"unfinished"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "revision", b"revision", "unfinished", b"unfinished"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
