@@ -40,6 +40,13 @@ class RedisState:
         with _outages():
             return sorted({key.decode().removeprefix(self._prefix) for key in self._client.scan_iter(pattern, 5000)})
 
+    def versions(self, folder: str) -> dict[str, str]:
+        keys = self.keys(folder)
+        with _outages(), self._client.pipeline(transaction=False) as asking:
+            for key in keys:
+                asking.hget(self._prefix + key, "version")
+            return {key: version.decode() for key, version in zip(keys, asking.execute(), strict=True) if version}
+
     def delete(self, key: str) -> None:
         with _outages():
             self._client.delete(self._prefix + key)

@@ -96,6 +96,8 @@ class TritonSettings(Section):
     address: str
     token: SecretStr | None = None
     """What Triton was given in `--grpc-restricted-protocol=<protocols>:token=<token>`."""
+    gpu: bool = False
+    """Models are written in half precision for a GPU, and embed sends it whole JPEG files to decode and cut."""
     tls: Tls = None
 
 
