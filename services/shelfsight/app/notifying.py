@@ -1,11 +1,10 @@
 """The query service's background work: the watch for silent cameras, the Kafka topic of findings, and the webhooks."""
 
-import logging
-import threading
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 
+from shelfsight.app.routines import Routine, repeating
 from shelfsight.app.services import Service
 from shelfsight.app.system import System
 from shelfsight.core.errors import OutageError
@@ -17,25 +16,18 @@ from shelfsight.v1.findings_pb2 import FindingEvent
 
 _POLL_S = 0.5
 _TOPIC_POLL_S = 2
-_LONGEST_WAIT_S = 300
 _TIMEOUT_S = 10
-
-log = logging.getLogger(__name__)
 
 
 @contextmanager
 def notifying(system: System, services: Collection[Service]) -> Iterator[None]:
-    """Each job has a thread of its own, so that a receiver that is down holds up nothing else."""
     with ExitStack() as stack:
-        for name, work, every_s in _jobs(system, stack) if Service.QUERY in services else ():
-            thread = threading.Thread(None, _repeat, name, (name, work, every_s, system.stopping))
-            thread.start()
-            stack.callback(thread.join)
-            stack.callback(system.stopping.set)
-        yield
+        routines = list(_routines(system, stack)) if Service.QUERY in services else []
+        with repeating(routines, system.stopping):
+            yield
 
 
-def _jobs(system: System, stack: ExitStack) -> Iterator[tuple[str, Callable[[], None], float]]:
+def _routines(system: System, stack: ExitStack) -> Iterator[Routine]:
     import httpx
 
     from shelfsight.query.findings.relay import Relay
@@ -59,10 +51,10 @@ def _jobs(system: System, stack: ExitStack) -> Iterator[tuple[str, Callable[[], 
         for company in reviews.companies():
             topic.forward(company, is_stopping)
 
-    yield "silence", watch, min(60, minutes * 6)
+    yield Routine("silence", watch, min(60, minutes * 6))
     if system.settings.kafka:
         topic = Relay("topic", produce, reviews.log, system.blobs, system.clock)
-        yield "topic", fill_topic, _TOPIC_POLL_S
+        yield Routine("topic", fill_topic, _TOPIC_POLL_S)
     for name, own in settings.webhooks.items():
         webhook = Webhook(name, own, stack.enter_context(httpx.Client(timeout=_TIMEOUT_S)), system.clock)
         relay, company = (
@@ -70,17 +62,4 @@ def _jobs(system: System, stack: ExitStack) -> Iterator[tuple[str, Callable[[], 
             clean_name(own.company),
         )
         patiently(partial(relay.skip_the_past, company), system.stopping)
-        yield f"webhook {name}", partial(relay.forward, company, is_stopping), _POLL_S
-
-
-def _repeat(name: str, work: Callable[[], None], every_s: float, stopping: threading.Event) -> None:
-    wait_s = every_s
-    while not stopping.wait(wait_s):
-        try:
-            work()
-            wait_s = every_s
-        except Exception as error:
-            wait_s = min(2 * wait_s, _LONGEST_WAIT_S)
-            log.warning(
-                "%s: %s; trying again in %g s", name, error, wait_s, exc_info=not isinstance(error, OutageError)
-            )
+        yield Routine(f"webhook {name}", partial(relay.forward, company, is_stopping), _POLL_S)

@@ -16,6 +16,7 @@ from shelfsight.detect.stage import DetectStage
 from shelfsight.embed.stage import EmbedStage
 from shelfsight.ingest.stage import IngestStage
 from shelfsight.realgram.stage import RealgramStage
+from shelfsight.runtime.deaths import Deaths, Mortal
 from shelfsight.runtime.runner import Runner, Stage, patiently
 from shelfsight.runtime.wire import Wire
 from shelfsight.search.stage import SearchStage
@@ -48,8 +49,12 @@ def stage_handlers(system: System, services: Collection[Service]) -> dict[str, H
     bundle = patiently(lambda: adopt_models(system), system.stopping)
     photos = StoredPhotos(system.blobs, kept=_PHOTOS_UNDER_WAY if len(services) > 1 else 0)
     stages = patiently(lambda: {one: _stage(system, one, bundle, photos) for one in services}, system.stopping)
+    patiently(lambda: open_state(system), system.stopping)
     runner = runner_of(system)
-    return {ROUTES[name][0]: runner.for_stage(name, stage, ROUTES[name][1]) for name, stage in stages.items()}
+    return {
+        ROUTES[name][0]: runner.for_stage(name, Mortal(stage, Deaths(system.state, name)), ROUTES[name][1])
+        for name, stage in stages.items()
+    }
 
 
 @contextmanager
@@ -102,14 +107,17 @@ def _stage(system: System, service: Service, bundle: Bundle, photos: StoredPhoto
             open_index(system, bundle)
             return SearchStage(system.space, system.library)
         case Service.REALGRAM:
-            open_state(system)
             return RealgramStage(system.state, system.settings.realgram)
         case Service.TRACKING:
-            open_state(system)
             system.ranker(bundle.ranker)
             return TrackingStage(system.state, system.ranker)
         case Service.QUERY:
+            from shelfsight.app.monitoring.frames import CountingFrames
             from shelfsight.query.stage import QueryStage
 
-            open_state(system)
-            return QueryStage(system.query)
+            stage = QueryStage(system.query)
+            return (
+                CountingFrames(stage, system.query.shelves, system.clock)
+                if system.settings.monitoring.listen
+                else stage
+            )

@@ -1,13 +1,16 @@
 """How the command line reports bad input: a line on standard error, and an exit status of 1."""
 
-import logging
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 import typer
 
 from shelfsight.core.errors import InputError, OnError, OutageError
+
+if TYPE_CHECKING:
+    from shelfsight.core.settings import Settings
 
 _CLUSTER_CLIENTS = ("aiokafka", "faust", "qdrant_client", "redis", "tritonclient")
 
@@ -21,16 +24,11 @@ def tell(message: str) -> None:
     print(printable(message), file=sys.stderr)
 
 
-class _LogFormatter(logging.Formatter):
-    def formatMessage(self, record: logging.LogRecord) -> str:  # noqa: N802
-        return printable(super().formatMessage(record))
+def log_to_stderr(settings: "Settings | None" = None) -> None:
+    from shelfsight.app.logs import start_logging
+    from shelfsight.core.settings import Settings
 
-
-def log_to_stderr() -> None:
-    handler = logging.StreamHandler()
-    handler.setFormatter(_LogFormatter("%(asctime)s %(levelname)s %(message)s"))
-    logging.basicConfig(handlers=[handler])
-    logging.getLogger("shelfsight").setLevel(logging.INFO)
+    start_logging(settings or Settings.model_construct())
 
 
 @contextmanager

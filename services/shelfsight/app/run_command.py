@@ -25,8 +25,8 @@ def run(
     """Run everything, with the web page, in one process, or the named services on Kafka."""
     from shelfsight.app.serving import serve
 
-    log_to_stderr()
     with opened(config, data_dir, creating=True) as (system, _):
+        log_to_stderr(system.settings)
         if watch:
             ingest = system.settings.ingest.model_copy(update={"folder": watch})
             system.settings = system.settings.model_copy(update={"ingest": ingest})
@@ -37,8 +37,8 @@ def rebuild(config: Config = None, data_dir: DataDir = None) -> None:
     """Restore the index and the state from the stored records, with the models that the settings name."""
     from shelfsight.app.rebuilding import rebuild_all
 
-    log_to_stderr()
     with opened(config, data_dir) as (system, on_error):
+        log_to_stderr(system.settings)
         rebuilt = rebuild_all(system, on_error)
         tell(f"Indexed {counted(rebuilt.products, 'product')} and {counted(rebuilt.labellings, 'labelled photo')}.")
         cameras = counted(rebuilt.cameras, "camera")
@@ -47,11 +47,19 @@ def rebuild(config: Config = None, data_dir: DataDir = None) -> None:
 
 def triton_repository(
     folder: Annotated[Path, typer.Argument(metavar="DIR", file_okay=False, help="Triton's --model-repository.")],
+    follow: Annotated[
+        bool, typer.Option("--follow", help="Keep running, and add each model that comes into use.")
+    ] = False,
     config: Config = None,
     data_dir: DataDir = None,
 ) -> None:
     """Write the models in use, and those that the settings name, as a Triton model repository."""
     from shelfsight.app.models_in_use import write_triton_repository
+    from shelfsight.app.triton_feed import follow_models
 
     with opened(config, data_dir, creating=True) as (system, _):
-        tell(f"Wrote {', '.join(write_triton_repository(system, folder))} in {folder}.")
+        if follow:
+            log_to_stderr(system.settings)
+            follow_models(system, folder)
+        else:
+            tell(f"Wrote {', '.join(write_triton_repository(system, folder))} in {folder}.")

@@ -1,16 +1,17 @@
 """Runs services until it is told to stop: their stages, ingest's sources, the gRPC server and the page."""
 
 import logging
-import signal
-import threading
 import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 from shelfsight.adapters.folder_blobs import FolderBlobs
 from shelfsight.app.grpc_server import grpc_server
+from shelfsight.app.monitoring.endpoint import endpoint
+from shelfsight.app.monitoring.surveys import surveys
 from shelfsight.app.notifying import notifying
 from shelfsight.app.pipeline import runner_of, running, sole_runner, stage_handlers
+from shelfsight.app.routines import repeating, stop_on_signals
 from shelfsight.app.services import Service
 from shelfsight.app.system import System, s3_blobs
 from shelfsight.core.errors import InputError, OutageError
@@ -20,6 +21,7 @@ from shelfsight.core.topics import Topic
 from shelfsight.ingest.delivery import Delivery, deliver, from_inbox
 from shelfsight.ingest.notifications import Notifications
 from shelfsight.ingest.watcher import Source, Watcher
+from shelfsight.runtime.metrics import STAGE_RUNNING
 from shelfsight.runtime.runner import patiently
 from shelfsight.runtime.wire import Wire
 
@@ -34,17 +36,22 @@ log = logging.getLogger(__name__)
 
 def serve(system: System, services: Collection[Service], on_page: Callable[[str], None] = lambda _: None) -> None:
     """Until SIGINT or SIGTERM. `on_page` is told the page's address."""
-    for number in (signal.SIGINT, signal.SIGTERM):
-        # From another thread, as the signal may come while this one holds the event's lock.
-        signal.signal(number, lambda *_: threading.Thread(target=system.stopping.set).start())
+    stop_on_signals(system.stopping)
     # An outage is raised only to one who is stopping.
-    with suppress(OutageError), started(system, services) as (watchers, _), ExitStack() as stack:
+    with suppress(OutageError), ExitStack() as stack:
+        # First, so that a process that is still waiting for a server is seen to be alive.
+        ready = stack.enter_context(endpoint(system.settings.monitoring, system.stopping))
+        watchers, _ = stack.enter_context(started(system, services))
+        stack.enter_context(repeating(surveys(system, services), system.stopping))
         if Service.QUERY in services:
             from shelfsight.app.web_server import web_server
 
             address = stack.enter_context(web_server(system))
             log.info("the page is at %s", address)
             on_page(address)
+        for service in services:
+            STAGE_RUNNING.labels(service).set(1)
+        ready.set()
         if Service.INGEST in services:
             feed(system, watchers)
         system.stopping.wait()

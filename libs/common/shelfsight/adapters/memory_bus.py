@@ -7,7 +7,8 @@ for any camera, and after a restart need repeat only its last output.
 
 import math
 import threading
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from queue import SimpleQueue
@@ -34,6 +35,7 @@ class MemoryBus:
         self._queues: dict[str, SimpleQueue[tuple[Message, _Journey] | None]] = {}
         self._threads: list[threading.Thread] = []
         self._journeys: dict[str, _Journey] = {}
+        self._unfinished: Counter[str] = Counter()
         self._room = threading.Condition()
         self._closed = False
 
@@ -51,13 +53,20 @@ class MemoryBus:
             if self._closed:
                 raise OutageError("the bus has stopped")
             journey = self._journeys[message.key] = _Journey(message.key)
-            self._queues[message.topic].put((message, journey))
+            self._enqueue(message, journey)
         return journey.done
+
+    def lag(self, topics: Collection[str]) -> dict[str, int]:
+        return {topic: self._unfinished[topic] for topic in topics}
 
     def stop(self) -> None:
         self._close()
         for thread in self._threads:
             thread.join()
+
+    def _enqueue(self, message: Message, journey: _Journey) -> None:
+        self._unfinished[message.topic] += 1
+        self._queues[message.topic].put((message, journey))
 
     def _work(self, topic: str, handler: Handler, on_failure: Callable[[BaseException], None]) -> None:
         try:
@@ -65,9 +74,10 @@ class MemoryBus:
                 message, journey = item
                 outputs = [output for output in handler(message) if output.topic in self._queues]
                 with self._room:
+                    self._unfinished[topic] -= 1
                     journey.waiting += len(outputs) - 1
                     for output in outputs:
-                        self._queues[output.topic].put((output, journey))
+                        self._enqueue(output, journey)
                     if not journey.waiting and not self._closed:
                         del self._journeys[journey.key]
                         journey.done.set_result(None)

@@ -3,7 +3,7 @@
 Every method may be called from several threads, and raises OutageError while its server cannot be reached.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from enum import StrEnum
@@ -170,5 +170,8 @@ class Bus(Protocol):
 
     def send(self, message: Message) -> Future[None]:
         """Blocks while the bus is full. The future ends once the message can no longer be lost."""
+
+    def lag(self, topics: Collection[str]) -> dict[str, int]:
+        """How many messages of each topic are not yet done, whichever process handles it."""
 
     def stop(self) -> None: ...
