@@ -1,10 +1,11 @@
 .DEFAULT_GOAL := help
-.PHONY: help install install-dev demo test lint generate test-browser test-label-studio test-cluster test-deploy
+.PHONY: help install install-dev demo test lint generate test-browser test-label-studio test-cluster test-faults test-deploy
 .PHONY: bench bench-page bench-blur bench-accuracy bench-long-tail
 
 SHELL := bash
 PYTHON ?= python3
 UV := .tools/uv/bin/uv
+SERVERS := .tools/cluster .tools/kafka .tools/triton/ready
 export PATH := $(CURDIR)/.venv/bin:$(PATH):$(CURDIR)/.tools/deploy/bin:$(CURDIR)/.tools/cluster/bin
 PROTOC = .venv/bin/python -m grpc_tools.protoc -Iprotos --python_out=$(1) --mypy_out=quiet:$(1) protos/shelfsight/v1/*.proto && \
 	.venv/bin/python -m grpc_tools.protoc -Iprotos --grpc_python_out=$(1) --mypy_grpc_out=quiet:$(1) protos/shelfsight/v1/{ingest,query,store}.proto
@@ -21,6 +22,14 @@ $(UV):
 
 .tools/cluster:
 	micromamba create --quiet --yes --prefix $(CURDIR)/$@ --channel conda-forge grpcurl minio-server redis-server
+
+.tools/kubernetes:
+	micromamba create --quiet --yes --prefix $(CURDIR)/$@ --channel conda-forge docker-compose etcd kubernetes-client kubernetes-server
+
+# Unpacked, as installing it would start a server on every interface. conda-forge's build has no promtool.
+.tools/prometheus/ready:
+	mkdir -p $(@D) && cd $(@D) && apt-get download -qq prometheus && dpkg-deb --extract prometheus_*.deb . && rm prometheus_*.deb
+	touch $@
 
 .tools/kafka: tests/servers/pom.xml
 	mvn --quiet --batch-mode --file $< dependency:copy-dependencies -DoutputDirectory=$(CURDIR)/$@
@@ -68,10 +77,13 @@ test-browser: install-dev ## Drive the page in a real browser (needs chromium on
 test-label-studio: install-dev .tools/label-studio/ready ## Test the ML backend with a real Label Studio server
 	.venv/bin/pytest -m label_studio
 
-test-cluster: install-dev .tools/cluster .tools/kafka .tools/triton/ready ## Test on real Kafka, Redis, Triton and MinIO (needs micromamba, Java 17 and Maven)
+test-cluster: install-dev $(SERVERS) ## Test on real Kafka, Redis, Triton and MinIO (needs micromamba, Java 17 and Maven)
 	.venv/bin/pytest -m cluster
 
-test-deploy: install-dev .tools/deploy ## Check the protos with buf and the chart with helm (needs micromamba)
+test-faults: install-dev $(SERVERS) ## Run 1,000 frames through crashes, outages and a full disk on those servers
+	.venv/bin/pytest -m faults
+
+test-deploy: install-dev $(SERVERS) .tools/deploy .tools/kubernetes .tools/prometheus/ready ## Test the chart on a real kube-apiserver, and dashboards and alerts on a real Prometheus (needs Debian too)
 	.tools/deploy/bin/buf lint protos
 	.venv/bin/pytest deploy/tests
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from shelfsight.adapters.onnx_inference import OnnxInference
 from shelfsight.app.system import System, triton_name
 from shelfsight.core.errors import InputError
-from shelfsight.core.models import SHIPPED_DETECTOR
+from shelfsight.core.models import SHIPPED_DETECTOR, read_model
 from shelfsight.core.names import digest
 from shelfsight.core.settings import Settings
 from shelfsight.detect.models import DetectorModel
@@ -19,13 +19,15 @@ _LARGEST_BATCHES = {"detector": 4, "embedder": 256}
 def configured_bundle(system: System) -> Bundle:
     """Checks models that are new, and copies them into the blob store."""
     models, store = system.settings.models, system.library.models
-    detector, embedder, active = _content(models.detector), _content(models.embedder), store.bundles().active
-    ranker = configured_ranker(system.settings)
-    ranker_id = store.keep(ranker.content) if ranker else ""
+    detector, embedder, active = read_model(models.detector), read_model(models.embedder), store.bundles().active
+    ranker = read_model(models.ranker) if system.settings.naming == "ranker" else b""
+    ranker_id = digest(ranker) if ranker else ""
+    if ranker_id not in ("", active.ranker):
+        store.keep(read_ranker(models.ranker).content)
     if (digest(detector), digest(embedder), ranker_id) == (active.detector, active.embedder, active.ranker):
         return active
     has_regions = DetectorModel(OnnxInference(models.detector, content=detector)).has_regions
-    regions = detector if has_regions else _content(SHIPPED_DETECTOR)
+    regions = detector if has_regions else read_model(SHIPPED_DETECTOR)
     dimensions = Embedder(OnnxInference(models.embedder, content=embedder)).dimensions
     return Bundle(
         detector=store.keep(detector),
@@ -41,7 +43,7 @@ def configured_ranker(settings: Settings) -> Ranker | None:
 
 
 def read_ranker(path: Path) -> Ranker:
-    return Ranker(_content(path), path)
+    return Ranker(read_model(path), path)
 
 
 def adopt_models(system: System) -> Bundle:
@@ -75,9 +77,3 @@ def write_triton_repository(system: System, folder: Path) -> list[str]:
             )
             names.append(name)
     return names
-
-
-def _content(path: Path) -> bytes:
-    if not path.is_file():
-        raise InputError(path, "no such model file")
-    return path.read_bytes()

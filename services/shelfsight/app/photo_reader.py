@@ -1,6 +1,5 @@
 """Detect, embed and search on one photo, with no memory of any other."""
 
-import os
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,19 +14,13 @@ from shelfsight.embed.embedder import Embedder, fronts_of
 from shelfsight.search.space import SearchSpace
 from shelfsight.vision.catalog import without_margins
 
-_MOST_THREADS = 8
-
-
-def embedding_threads() -> int:
-    return min(_MOST_THREADS, os.cpu_count() or 1)
-
 
 @dataclass(frozen=True)
 class PhotoReader:
-    """With no search space, products get boxes only."""
+    """With no embedder or no search space, products get boxes only."""
 
     detector: Detector
-    embedder: Embedder
+    embedder: Embedder | None
     space: SearchSpace | None
     company: str = DEFAULT_COMPANY
     store: str = ""
@@ -50,7 +43,7 @@ class PhotoReader:
         )
 
     def _name(self, pixels: Pixels, boxes: Boxes) -> list[Naming]:
-        if self.space is None or not len(boxes):
+        if self.embedder is None or self.space is None or not len(boxes):
             return [Naming()] * len(boxes)
         vectors = self.embedder.embed_many(pixels, boxes)
         yardstick = self.space.measure(self.company, self.store, vectors)

@@ -1,10 +1,11 @@
 """`shelfsight recognize`."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 from rich.console import Console
@@ -17,12 +18,18 @@ from shelfsight.app.recognizer import Recognizer
 from shelfsight.app.report import print_report
 from shelfsight.core.arrays import Pixels
 from shelfsight.core.errors import InputError, OnError
+from shelfsight.core.models import Precision
+from shelfsight.core.recognition import Recognition
 from shelfsight.detect.detector import DEFAULT_MIN_SCORE
 from shelfsight.vision.drawing import draw_recognition
 from shelfsight.vision.photos import find_photos, read_photo
 
 if TYPE_CHECKING:
     from shelfsight.app.planogram_report import PhotoCheck
+
+_PHOTOS_AT_ONCE = 2
+
+T = TypeVar("T")
 
 
 def recognize(
@@ -51,6 +58,9 @@ def recognize(
         Path | None, typer.Option(metavar="FILE", help="Your own ONNX detector or YOLO export.")
     ] = None,
     embedder: Annotated[Path | None, typer.Option(metavar="FILE", help="Your own ONNX embedder.")] = None,
+    precision: Annotated[
+        Precision, typer.Option(help="auto is bfloat16 for the shipped models, where the processor has it.")
+    ] = "auto",
 ) -> None:
     """Find the products in shelf photos, and name them from pack shots or labelled photos."""
     if planogram and (whole_image or not (catalog or labels)):
@@ -59,7 +69,9 @@ def recognize(
         photos = _find_all(paths, draw, on_error)
         if not photos:
             return
-        recognizer = Recognizer(catalog, labels, detector=detector, embedder=embedder, on_error=on_error)
+        recognizer = Recognizer(
+            catalog, labels, detector=detector, embedder=embedder, precision=precision, on_error=on_error
+        )
         if (catalog or labels) and not recognizer.product_ids:
             tell(
                 "The catalogue is empty: there is no pack shot or label to name products from, so they get boxes only."
@@ -67,10 +79,14 @@ def recognize(
         check = _check_against(planogram, recognizer) if planogram else None
         drawings = drawing_paths(photos, draw) if draw else {}
         console = Console()
-        for path, reading in _read_ahead(photos):
+
+        def read(path: Path) -> tuple[Pixels, Recognition]:
+            pixels = read_photo(path)
+            return pixels, recognizer.recognize(pixels, whole_image=whole_image, min_score=min_score)
+
+        for path, reading in _overlapped(read, photos):
             try:
-                pixels = reading.result()
-                recognition = recognizer.recognize(pixels, whole_image=whole_image, min_score=min_score)
+                pixels, recognition = reading.result()
                 comparison = check and check.compare(recognition)
                 if as_json:
                     compared = {"planogram": comparison.as_json()} if comparison else {}
@@ -104,12 +120,12 @@ def _find_all(paths: Sequence[Path], draw: Path | None, on_error: OnError) -> li
     return list(dict.fromkeys(photos))
 
 
-def _read_ahead(paths: Sequence[Path]) -> Iterator[tuple[Path, Future[Pixels]]]:
-    """Decodes the next photo while this one is being recognised."""
-    with ThreadPoolExecutor(1) as reader:
-        upcoming = reader.submit(read_photo, paths[0])
-        for position, path in enumerate(paths, 1):
-            current = upcoming
-            if position < len(paths):
-                upcoming = reader.submit(read_photo, paths[position])
-            yield path, current
+def _overlapped(read: Callable[[Path], T], paths: Sequence[Path]) -> Iterator[tuple[Path, Future[T]]]:
+    """One photo's decoding and arithmetic, which use one core, run beside another's networks."""
+    with ThreadPoolExecutor(_PHOTOS_AT_ONCE) as pool:
+        under_way: deque[tuple[Path, Future[T]]] = deque()
+        for path in paths:
+            under_way.append((path, pool.submit(read, path)))
+            if len(under_way) > _PHOTOS_AT_ONCE:
+                yield under_way.popleft()
+        yield from under_way

@@ -1,6 +1,7 @@
 """The Python API: detect, embed and search, wired to the in-process adapters."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
@@ -8,13 +9,13 @@ from typing import TypeAlias
 import numpy as np
 
 from shelfsight.adapters.exact_index import ExactIndex
-from shelfsight.adapters.onnx_inference import OnnxInference
+from shelfsight.adapters.local_inference import load_model, workers
 from shelfsight.adapters.sqlite_state import SqliteState
 from shelfsight.app.gallery import embed_gallery
-from shelfsight.app.photo_reader import PhotoReader, embedding_threads
+from shelfsight.app.photo_reader import PhotoReader
 from shelfsight.core.arrays import Pixels
 from shelfsight.core.errors import InputError, OnError, raise_error
-from shelfsight.core.models import SHIPPED_DETECTOR, SHIPPED_EMBEDDER
+from shelfsight.core.models import SHIPPED_DETECTOR, SHIPPED_EMBEDDER, Precision
 from shelfsight.core.names import DEFAULT_COMPANY
 from shelfsight.core.recognition import Recognition
 from shelfsight.detect.detector import DEFAULT_MIN_SCORE, Detector
@@ -34,6 +35,7 @@ class Recognizer:
         labels: A labelled dataset, or several. With neither of these, products get boxes and no names.
         detector: An ONNX model to find products with, in place of the shipped one.
         embedder: Likewise, to compare crops with.
+        precision: `auto` runs the shipped models in bfloat16 where the processor has it, and any other in float32.
         on_error: Called for each unusable file in the catalogue or the labels. By default the first one raises.
 
     Raises:
@@ -47,14 +49,19 @@ class Recognizer:
         *,
         detector: Location | None = None,
         embedder: Location | None = None,
+        precision: Precision = "auto",
         on_error: OnError = raise_error,
     ) -> None:
-        products = DetectorModel(OnnxInference(Path(detector or SHIPPED_DETECTOR)))
-        regions = products if products.has_regions else DetectorModel(OnnxInference(SHIPPED_DETECTOR))
-        embedding = Embedder(OnnxInference(Path(embedder or SHIPPED_EMBEDDER), threads=1), embedding_threads())
-        space = SearchSpace(ExactIndex(), SqliteState(), "")
-        detecting = Detector(products, regions)
-        gallery = embed_gallery(detecting, embedding, _paths(catalog), _paths(labels), embedding_threads(), on_error)
+        with ThreadPoolExecutor(1) as loader:
+            loading = loader.submit(_load_detector, Path(detector or SHIPPED_DETECTOR), precision)
+            path = Path(embedder or SHIPPED_EMBEDDER)
+            embedding = (
+                Embedder(load_model(path, precision, workers()), workers()) if catalog or labels or embedder else None
+            )
+            detecting = loading.result()
+        space, gallery = SearchSpace(ExactIndex(), SqliteState(), ""), []
+        if embedding:
+            gallery = embed_gallery(detecting, embedding, _paths(catalog), _paths(labels), workers(), on_error)
         space.replace(DEFAULT_COMPANY, gallery)
         self._product_ids = sorted({name for batch in gallery for name in batch.product_ids} - {NO_PRODUCT})
         self._reader = PhotoReader(detecting, embedding, space if gallery else None)
@@ -79,6 +86,13 @@ class Recognizer:
         """
         pixels = _checked(photo) if isinstance(photo, np.ndarray) else read_photo(Path(photo))
         return self._reader.read(pixels, whole_image=whole_image, min_score=min_score)
+
+
+def _load_detector(path: Path, precision: Precision) -> Detector:
+    products = DetectorModel(load_model(path, precision))
+    return Detector(
+        products, products if products.has_regions else DetectorModel(load_model(SHIPPED_DETECTOR, precision))
+    )
 
 
 def _paths(locations: Location | Sequence[Location] | None) -> list[Path]:

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from shelfsight.adapters.exact_index import ExactIndex
 from shelfsight.adapters.folder_blobs import FolderBlobs
+from shelfsight.adapters.local_inference import load_model, workers
 from shelfsight.adapters.memory_bus import MemoryBus
-from shelfsight.adapters.onnx_inference import OnnxInference
 from shelfsight.adapters.sqlite_state import SqliteState
-from shelfsight.app.photo_reader import PhotoReader, embedding_threads
-from shelfsight.core.ports import Blobs, Bus, Inference, State, VectorIndex
+from shelfsight.app.photo_reader import PhotoReader
+from shelfsight.core.ports import Blobs, Bus, Inference, VectorIndex, WatchableState
 from shelfsight.core.settings import Settings
 from shelfsight.core.settings.servers import S3Settings
 from shelfsight.core.times import Clock, system_clock
@@ -53,11 +53,11 @@ class System:
         return Library(self.blobs, self.clock)
 
     @cached_property
-    def state(self) -> State:
+    def state(self) -> WatchableState:
         if self.settings.redis:
             from shelfsight.adapters.redis_state import RedisState
 
-            return RedisState(self.settings.redis.url.get_secret_value(), self.settings.namespace)
+            return RedisState(self.settings.redis, self.settings.namespace)
         return SqliteState(self._database("state"))
 
     @cached_property
@@ -99,20 +99,22 @@ class System:
         return SearchSpace(self.index(embedder_id), self.state, embedder_id)
 
     def _load_embedder(self, model_id: str) -> Embedder:
-        return Embedder(self._inference(triton_name("embedder", model_id), model_id, threads=1), embedding_threads())
+        return Embedder(self._inference(triton_name("embedder", model_id), model_id, workers()), workers())
 
     def _load_ranker(self, model_id: str) -> Ranker | None:
         return Ranker(self.library.models.load(model_id), model_id) if model_id else None
 
     def _load_detector_model(self, model_id: str) -> DetectorModel:
-        return DetectorModel(self._inference(triton_name("detector", model_id), model_id, threads=0))
+        return DetectorModel(self._inference(triton_name("detector", model_id), model_id))
 
-    def _inference(self, name: str, model_id: str, threads: int) -> Inference:
+    def _inference(self, name: str, model_id: str, callers: int = 1) -> Inference:
         if self.settings.triton:
             from shelfsight.adapters.triton_inference import TritonInference
 
-            return TritonInference(self.settings.triton.address, name)
-        return OnnxInference(Path(name), threads, content=self.library.models.load(model_id))
+            return TritonInference(self.settings.triton, name)
+        return load_model(
+            Path(name), self.settings.models.precision, callers, content=self.library.models.load(model_id)
+        )
 
     def _database(self, name: str) -> Path | None:
         return None if self.scratch else self.settings.data_dir / f"{name}.sqlite"

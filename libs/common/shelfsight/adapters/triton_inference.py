@@ -8,18 +8,20 @@ import numpy as np
 from tritonclient import grpc as triton
 from tritonclient.utils import InferenceServerException, np_to_triton_dtype, triton_to_np_dtype
 
+from shelfsight.adapters.triton_connection import triton_client
 from shelfsight.core.arrays import Array
 from shelfsight.core.errors import InputError, OutageError
 from shelfsight.core.ports import TensorSpec
+from shelfsight.core.settings.servers import TritonSettings
 
 _TIMEOUT_S = 120
 _MODEL_FAULTS = ("StatusCode.INVALID_ARGUMENT", "StatusCode.INTERNAL")
 
 
 class TritonInference:
-    def __init__(self, address: str, model: str) -> None:
+    def __init__(self, settings: TritonSettings, model: str) -> None:
         self.name = model
-        self._client = triton.InferenceServerClient(address)
+        self._client = triton_client(settings)
         with self._translated():
             metadata = self._client.get_model_metadata(model, client_timeout=_TIMEOUT_S)
         self.inputs = [_spec(tensor) for tensor in metadata.inputs]

@@ -4,11 +4,12 @@ import io
 import os
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
+import simplejpeg
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from shelfsight.core.arrays import Pixels
@@ -63,8 +64,7 @@ def read_photo(path: Path, enough_px: int | None = None) -> Pixels:
     while True:
         began = time.time()
         try:
-            with _opened(path) as image:
-                return _decoded(image, enough_px)
+            return decode_photo(read_photo_file(path), path, enough_px)
         except _UndecodableError:
             if abs(began - path.stat().st_mtime) > _UPLOAD_QUIET_S or time.monotonic() > deadline:
                 raise
@@ -80,16 +80,27 @@ def read_photo_file(path: Path) -> bytes:
         raise InputError(path, str(error.strerror).lower()) from error
 
 
-def decode_photo(data: bytes, source: str, enough_px: int | None = None) -> Pixels:
+def decode_photo(data: bytes, source: str | Path, enough_px: int | None = None) -> Pixels:
     with open_photo(data, source) as image:
-        return _decoded(image, enough_px)
+        if enough_px:
+            image.draft(None, (enough_px, enough_px))
+        elif is_plain_jpeg(image):
+            # The same pixels in a third of the time. Pillow judges any file that has a flaw.
+            with suppress(ValueError):
+                return np.asarray(simplejpeg.decode_jpeg(data))
+        return to_pixels(image)
+
+
+def is_plain_jpeg(image: Image.Image) -> bool:
+    """In colour and upright as it is stored, so that any decoder gives the same picture."""
+    return image.format == "JPEG" and image.mode == "RGB" and image.getexif().get(ExifTags.Base.Orientation, 1) == 1
 
 
 def check_whole(data: bytes, source: str) -> None:
     decode_photo(data, source, enough_px=1)
 
 
-def open_photo(data: bytes, source: str) -> AbstractContextManager[Image.Image]:
+def open_photo(data: bytes, source: str | Path) -> AbstractContextManager[Image.Image]:
     """For its header. `source` names it in errors."""
     check_size(len(data), source)
     return _image(io.BytesIO(data), source)
@@ -118,12 +129,6 @@ def to_pixels(image: Image.Image) -> Pixels:
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
-
-
-def _decoded(image: Image.Image, enough_px: int | None) -> Pixels:
-    if enough_px:
-        image.draft(None, (enough_px, enough_px))
-    return to_pixels(image)
 
 
 def _check_file(path: Path) -> None:

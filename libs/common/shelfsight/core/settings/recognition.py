@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from shelfsight.core.models import SHIPPED_DETECTOR, SHIPPED_EMBEDDER, SHIPPED_RANKER
+from shelfsight.core.models import SHIPPED_DETECTOR, SHIPPED_EMBEDDER, SHIPPED_RANKER, Precision
 from shelfsight.core.settings.section import Positive, Section, Share
 from shelfsight.core.settings.servers import S3Settings
 
@@ -13,6 +13,10 @@ class ModelSettings(Section):
     detector: Path = SHIPPED_DETECTOR
     embedder: Path = SHIPPED_EMBEDDER
     ranker: Path = SHIPPED_RANKER
+    precision: Precision = "auto"
+    """`auto` runs the shipped models in bfloat16 where the processor has it, and any other in float32."""
+    full_pass_every: int = Field(default=48, ge=1)
+    """In frames of a camera. At 1, nothing is reused. Raising it lets a change too faint to notice wait longer."""
 
 
 class IngestSettings(Section):

@@ -1,0 +1,29 @@
+"""Chooses how a model runs inside this process."""
+
+import os
+from pathlib import Path
+
+from shelfsight.adapters.onnx_inference import OnnxInference
+from shelfsight.adapters.openvino_inference import OpenVinoInference
+from shelfsight.core.models import Precision, is_shipped, read_model
+from shelfsight.core.ports import Inference
+
+_MOST_WORKERS = 8
+_PROCESSOR = Path("/proc/cpuinfo")
+
+
+def workers() -> int:
+    return min(_MOST_WORKERS, os.cpu_count() or 1)
+
+
+def has_bfloat16() -> bool:
+    return _PROCESSOR.exists() and "avx512_bf16" in _PROCESSOR.read_text()
+
+
+def load_model(path: Path, precision: Precision, callers: int = 1, *, content: bytes | None = None) -> Inference:
+    """Each of several `callers` gets one core, and a single one gets them all. With `content`, `path` is a name."""
+    content = content or read_model(path)
+    # Only the shipped models are known to keep their accuracy.
+    if (precision == "bfloat16" or (precision == "auto" and is_shipped(content))) and has_bfloat16():
+        return OpenVinoInference(path, content, callers)
+    return OnnxInference(path, threads=int(callers > 1), content=content)
