@@ -7,7 +7,7 @@ import numpy as np
 from shelfsight.core.arrays import Boxes, Pixels
 from shelfsight.core.geometry import as_boxes, reading_order, whole_box
 from shelfsight.core.names import DEFAULT_COMPANY
-from shelfsight.core.naming import Naming, name_by
+from shelfsight.core.naming import Naming
 from shelfsight.core.recognition import Box, Product, Recognition
 from shelfsight.detect.detector import DEFAULT_MIN_SCORE, Detections, Detector
 from shelfsight.embed.embedder import Embedder, fronts_of
@@ -46,8 +46,7 @@ class PhotoReader:
         if self.embedder is None or self.space is None or not len(boxes):
             return [Naming()] * len(boxes)
         vectors = self.embedder.embed_many(pixels, boxes)
-        yardstick = self.space.measure(self.company, self.store, vectors)
-        return name_by(yardstick.scores(vectors), yardstick)
+        return self.space.search(self.company, self.store, vectors).namings
 
 
 def _rounded(boxes: Boxes) -> tuple[Box, ...]:

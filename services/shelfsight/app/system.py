@@ -1,6 +1,7 @@
 """Chooses an adapter for each port. A server's client is imported only if the settings name that server."""
 
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -96,7 +97,9 @@ class System:
         return ExactIndex(self._database(f"index-{embedder_id}"))
 
     def _open_space(self, embedder_id: str) -> SearchSpace:
-        return SearchSpace(self.index(embedder_id), self.state, embedder_id)
+        # A scratch run must repeat exactly, so nothing in it is refitted in the background.
+        refitting = None if self.scratch else ThreadPoolExecutor(1)
+        return SearchSpace(self.index(embedder_id), self.state, embedder_id, refitting)
 
     def _load_embedder(self, model_id: str) -> Embedder:
         return Embedder(self._inference(triton_name("embedder", model_id), model_id, workers()), workers())
