@@ -1,6 +1,6 @@
 """What differs between two states of a shelf, and why."""
 
-from shelfsight.core.geometry import best_ious, ious, pair_up
+from shelfsight.core.geometry import best_ious, pair_boxes
 from shelfsight.core.messages import to_boxes
 from shelfsight.core.names import digest
 from shelfsight.v1 import shelf_pb2
@@ -18,8 +18,8 @@ def changes_between(before: ShelfState, update: ShelfUpdate, event_id: str) -> l
     old, new = ({place.track_id: place for place in state.places} for state in (before, after))
     gone = [place for place in before.places if place.track_id not in new]
     come = [place for place in after.places if place.track_id not in old]
-    overlaps = ious(to_boxes(place.box for place in come), to_boxes(place.box for place in gone))
-    replaced = {come[i].track_id: gone[j] for i, j in pair_up(overlaps, _SAME_PLACE_IOU)}
+    come_boxes, gone_boxes = (to_boxes(place.box for place in places) for places in (come, gone))
+    replaced = {come[i].track_id: gone[j] for i, j in pair_boxes(come_boxes, gone_boxes, _SAME_PLACE_IOU).items()}
 
     def change(kind: ChangeKind.ValueType, why: Cause.ValueType, now: Place | None, was: Place | None) -> Change:
         place = now or was
@@ -49,7 +49,7 @@ def changes_between(before: ShelfState, update: ShelfUpdate, event_id: str) -> l
             changes.append(change(shelf_pb2.CHANGE_KIND_RENAMED, why, place, was))
     succeeded = {place.track_id for place in replaced.values()}
     stayed = to_boxes(place.box for place in after.places if place.track_id in old)
-    duplicates = best_ious(to_boxes(place.box for place in gone), stayed) > _DUPLICATE_IOU
+    duplicates = best_ious(gone_boxes, stayed) > _DUPLICATE_IOU
     for place, is_duplicate in zip(gone, duplicates, strict=True):
         if place.track_id in update.lost_track_ids:
             changes.append(change(shelf_pb2.CHANGE_KIND_GONE, shelf_pb2.CAUSE_OUT_OF_SIGHT, None, place))

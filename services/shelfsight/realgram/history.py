@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from shelfsight.core.arrays import Array, Boxes
-from shelfsight.core.geometry import as_boxes, ious
+from shelfsight.core.geometry import as_boxes, overlaps
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,12 @@ def merge(labellings: Sequence[Entries]) -> Entries:
     merged = Entries([], as_boxes([]), np.zeros(0))
     for labelling in labellings:
         wanted = Counter(labelling.product_ids) - Counter(merged.product_ids)
-        same_product = np.array(labelling.product_ids, str)[:, None] == np.array(merged.product_ids, str)
-        already_kept = (ious(labelling.boxes, merged.boxes) * same_product).max(1, initial=0)
+        if not wanted:
+            continue
+        own, kept, ious = overlaps(labelling.boxes, merged.boxes)
+        same_product = np.array(labelling.product_ids, object)[own] == np.array(merged.product_ids, object)[kept]
+        already_kept = np.zeros(len(labelling.boxes), np.float32)
+        np.maximum.at(already_kept, own, ious * same_product)
         chosen = []
         for position in np.argsort(already_kept, kind="stable").tolist():
             if wanted[labelling.product_ids[position]]:

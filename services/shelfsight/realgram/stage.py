@@ -7,7 +7,7 @@ import numpy as np
 from shelfsight.core.geometry import as_boxes, warped
 from shelfsight.core.label_history import labellings_before, remember
 from shelfsight.core.messages import facing_boxes, to_rows
-from shelfsight.core.naming import candidate_parts, name_by, write_names
+from shelfsight.core.naming import name_facings
 from shelfsight.core.ports import State
 from shelfsight.core.settings.recognition import RealgramSettings
 from shelfsight.core.times import DAY_MS, to_ms
@@ -38,18 +38,21 @@ class RealgramStage:
         boxes = warped(facing_boxes(frame), frame.placement.to_view)
         regions = np.array([facing.region for facing in frame.facings])
         bonus = np.zeros((len(boxes), len(yardstick.product_ids)), np.float32)
-        for region in np.unique(regions).tolist():
+        for region in sorted(set(regions.tolist())):
             cut_ms = to_ms(frame.regions[region].rearranged_at)
             history = merge([_entries(one, frame, region) for one in labellings if one.captured_ms >= cut_ms])
             frame.precedents.MergeFrom(
-                Precedents(product_ids=history.product_ids, boxes=history.boxes.ravel(), ages_days=history.ages_days)
+                Precedents(
+                    product_ids=history.product_ids,
+                    boxes=history.boxes.ravel().tolist(),
+                    ages_days=history.ages_days.tolist(),
+                )
             )
             own = regions == region
             bonus[own] = history_bonus(boxes[own], history, yardstick.columns, self._settings)
-        namings = name_by(yardstick.scores(to_rows(frame.vectors)) + bonus, yardstick)
-        write_names(frame.facings, namings)
-        for facing, naming, row in zip(frame.facings, namings, bonus, strict=True):
-            facing.history[:] = candidate_parts(naming, row, yardstick)
+        columns = name_facings(frame.facings, yardstick.scores(to_rows(frame.vectors)) + bonus, yardstick)
+        for facing, parts in zip(frame.facings, np.take_along_axis(bonus, columns, 1).tolist(), strict=True):
+            facing.history[:] = parts
 
 
 def history_key(camera: str) -> str:
@@ -57,6 +60,6 @@ def history_key(camera: str) -> str:
 
 
 def _entries(labelling: PlacedLabelling, frame: Frame, region: int) -> Entries:
-    boxes, age_days = as_boxes(labelling.boxes), (to_ms(frame.captured_at) - labelling.captured_ms) / DAY_MS
+    boxes, age_days = as_boxes(labelling.boxes[:]), (to_ms(frame.captured_at) - labelling.captured_ms) / DAY_MS
     entries = Entries(list(labelling.product_ids), boxes, np.full(len(boxes), age_days))
     return entries.only(np.flatnonzero(regions_of(boxes, frame.regions) == region).tolist())

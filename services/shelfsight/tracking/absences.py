@@ -4,7 +4,8 @@ from collections.abc import Container, Sequence
 
 import numpy as np
 
-from shelfsight.core.geometry import covered_shares, ious
+from shelfsight.core.geometry import covered_shares, paired_ious
+from shelfsight.core.pairs import marked
 from shelfsight.tracking.sightings import Sightings, are_blocked
 from shelfsight.tracking.tracks import boxes_of, in_same_place
 from shelfsight.v1.state_pb2 import Track
@@ -24,11 +25,12 @@ def count_absences(
     is its neighbour, unless they are so nearly one box that the missing one was a duplicate.
     """
     boxes, others = boxes_of(missing), [track for track in showing if track.confirmed]
-    is_new = np.array([track.id not in established for track in others], bool)
-    unlabelled = np.array([not track.anchors for track in missing], bool)[:, None]
-    duplicate = unlabelled & (ious(boxes, boxes_of(others)) > _SAME_BOX_IOU)
-    taken = in_same_place(boxes, boxes_of(others)) & (is_new | duplicate)
-    displaced, bare = np.any(taken, axis=1), covered_shares(boxes, seen.gaps) > _GAP_SHARE
+    other_boxes, is_new = boxes_of(others), np.array([track.id not in established for track in others], bool)
+    rows, columns = in_same_place(boxes, other_boxes)
+    unlabelled = np.array([not track.anchors for track in missing], bool)
+    duplicate = unlabelled[rows] & (paired_ious(boxes[rows], other_boxes[columns]) > _SAME_BOX_IOU)
+    displaced = marked(rows[is_new[columns] | duplicate], len(missing))
+    bare = covered_shares(boxes, seen.gaps) > _GAP_SHARE
     lost = []
     for track, is_blocked, is_displaced, is_bare in zip(
         missing, are_blocked(boxes, seen.obstructions), displaced, bare, strict=True

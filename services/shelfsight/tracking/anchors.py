@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from shelfsight.core.geometry import ious, pair_up, warped
+from shelfsight.core.geometry import overlaps, warped
 from shelfsight.core.messages import to_boxes, to_rows
 from shelfsight.core.names import digest
+from shelfsight.core.pairs import best_pairs, marked
 from shelfsight.core.times import to_ms
 from shelfsight.core.vectors import unit
-from shelfsight.tracking.tracks import boxes_of, keep_only, set_vector, vectors_of
+from shelfsight.tracking.tracks import boxes_of, keep_only, set_vectors, vectors_of
 from shelfsight.v1.events_pb2 import LabellingUpdate
 from shelfsight.v1.records_pb2 import Label
 from shelfsight.v1.state_pb2 import Anchor, Track, Tracks
@@ -62,13 +63,14 @@ def _lay(memory: Tracks, update: LabellingUpdate, positions: Sequence[int], *, c
     labels = [labelling.labels[position] for position in positions]
     captured_ms, vectors = to_ms(labelling.captured_at), to_rows(update.vectors)[list(positions)]
     boxes = warped(to_boxes(label.box for label in labels), update.placement.to_view)
-    overlaps = ious(boxes, boxes_of(tracks))
-    fit = overlaps * [
-        track.unbroken_since_ms <= captured_ms and (track.confirmed or not track.misses) for track in tracks
-    ]
+    rows, columns, ious = overlaps(boxes, boxes_of(tracks), _LEAST_OVERLAP)
+    has_track = marked(rows, len(labels))
+    unbroken = [track.unbroken_since_ms <= captured_ms and (track.confirmed or not track.misses) for track in tracks]
+    fits = np.array(unbroken, bool)[columns]
     if comparable:
-        fit *= vectors @ unit(vectors_of(tracks, vectors.shape[1])).T >= _LEAST_LIKENESS
-    holders = dict(pair_up(fit, _LEAST_OVERLAP))
+        fits &= np.vecdot(vectors[rows], unit(vectors_of(tracks, vectors.shape[1]))[columns]) >= _LEAST_LIKENESS
+    rows, columns = rows[fits], columns[fits]
+    holders = {rows[pair]: columns[pair] for pair in best_pairs(rows, columns, ious[fits])}
     is_latest = captured_ms == to_ms(memory.placed.captured_at)
 
     for position, (label, region) in enumerate(zip(labels, regions_of(boxes, update.regions).tolist(), strict=True)):
@@ -76,11 +78,11 @@ def _lay(memory: Tracks, update: LabellingUpdate, positions: Sequence[int], *, c
             continue
         if position in holders:
             track = tracks[holders[position]]
-        elif comparable and not np.any(overlaps[position] >= _LEAST_OVERLAP):
+        elif comparable and not has_track[position]:
             # The detector missed it. It joins the shelf when a later frame shows that it is still there.
             track = memory.tracks.add(id=digest(label.id), shelf=update.regions[region].shelf, sightings=1)
             track.first_seen_ms = track.last_seen_ms = track.unbroken_since_ms = captured_ms
-            set_vector(track, vectors[position])
+            set_vectors([track], vectors[[position]])
         else:
             continue
         track.confirmed |= is_latest

@@ -4,7 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from shelfsight.core.geometry import covered_shares
+from shelfsight.core.arrays import Array
+from shelfsight.core.geometry import areas, shared_areas
+from shelfsight.core.pairs import touching
 from shelfsight.tracking.sightings import Sightings
 from shelfsight.tracking.tracks import boxes_of, in_same_place
 from shelfsight.v1.state_pb2 import Track
@@ -20,32 +22,29 @@ def one_for_each_pack(shown: Mapping[int, Track], seen: Sightings) -> dict[int, 
     The box that looks most like a product stays, with a start for a label's track. Packs do overlap, so two boxes both
     stay if each has its own place on the shelf, or if nothing sets one above the other.
     """
-    merits = {position: _merit(track, position, seen) for position, track in shown.items()}
-    positions = sorted(set(shown) - _straddlers(shown, seen), key=lambda position: (-merits[position], position))
-    tracks, boxes = [shown[position] for position in positions], seen.boxes[positions]
-    placed = np.array([bool(track.anchors or (track.confirmed and track.unlike)) for track in tracks], bool)
+    positions, tracks = np.array(list(shown), int), list(shown.values())
+    boxes, faint = seen.boxes[positions], seen.faint[positions]
+    anchored = np.array([bool(track.anchors) for track in tracks], bool)
     confirmed = np.array([track.confirmed for track in tracks], bool)
-    ordinary = ~placed & ~seen.faint[positions]
-    both_stay = np.outer(placed, placed) | (np.outer(ordinary, ordinary) & np.equal.outer(confirmed, confirmed))
-    clashes = (in_same_place(boxes, boxes) | in_same_place(boxes, boxes_of(tracks))) & ~both_stay
-    kept = np.zeros(len(positions), bool)
-    for rank in range(len(positions)):
-        kept[rank] = not (clashes[rank] & kept).any()
-    return {position: shown[position] for position in sorted(np.array(positions, int)[kept].tolist())}
+    placed = anchored | (confirmed & np.array([bool(track.unlike) for track in tracks], bool))
+    ordinary = ~placed & ~faint
+    merits = seen.best_scores[positions] + (_LABEL_MERIT * anchored + _TRACK_MERIT * confirmed - _FAINT_DEMERIT * faint)
+    ranks = np.argsort(np.lexsort((positions, -merits)))
+
+    own, other = in_same_place(boxes, np.vstack([boxes, boxes_of(tracks)]))
+    other %= max(1, len(tracks))
+    both_stay = (placed[own] & placed[other]) | (ordinary[own] & ordinary[other] & (confirmed[own] == confirmed[other]))
+    clashes = np.flatnonzero(~both_stay & (ranks[other] < ranks[own]))
+    kept = ~_straddles(positions, seen)
+    for clash in clashes[np.argsort(ranks[own[clashes]])]:
+        kept[own[clash]] &= not kept[other[clash]]
+    return {position: shown[position] for position in sorted(positions[kept].tolist())}
 
 
-def _straddlers(shown: Mapping[int, Track], seen: Sightings) -> set[int]:
-    """Faint boxes that lie across better packs, as a labelled place does once its row has been shifted along."""
-    straddlers = set()
-    for position in (position for position in shown if seen.faint[position]):
-        better = seen.boxes[~seen.faint & (seen.best_scores > seen.best_scores[position] + _CLEARLY_BETTER)]
-        if covered_shares(seen.boxes[[position]], better).item() > _STRADDLING_SHARE:
-            straddlers.add(position)
-    return straddlers
-
-
-def _merit(track: Track, position: int, seen: Sightings) -> float:
-    standing = (
-        _LABEL_MERIT * bool(track.anchors) + _TRACK_MERIT * track.confirmed - _FAINT_DEMERIT * seen.faint[position]
-    )
-    return float(seen.best_scores[position] + standing)
+def _straddles(positions: Array, seen: Sightings) -> Array:
+    """Whether each is faint and lies across better packs, as a labelled place does once its row has been shifted."""
+    boxes, scores = seen.boxes[positions], seen.best_scores
+    own, other = touching(boxes, seen.boxes)
+    is_better = ~seen.faint[other] & (scores[other] > scores[positions[own]] + _CLEARLY_BETTER)
+    covered = np.bincount(own, shared_areas(boxes[own], seen.boxes[other]) * is_better, len(boxes))
+    return np.asarray(seen.faint[positions] & (covered > _STRADDLING_SHARE * areas(boxes)))

@@ -5,12 +5,15 @@ unconfirmed one, as its rival.
 """
 
 from collections.abc import Container, Mapping
+from itertools import compress
 
 import numpy as np
 
-from shelfsight.core.geometry import ious
+from shelfsight.core.arrays import Array
+from shelfsight.core.geometry import overlaps
 from shelfsight.core.messages import to_box_messages
 from shelfsight.core.names import digest
+from shelfsight.core.pairs import marked
 from shelfsight.tracking.absences import count_absences, is_worth_keeping
 from shelfsight.tracking.duplicates import one_for_each_pack
 from shelfsight.tracking.matching import Match, match
@@ -18,7 +21,7 @@ from shelfsight.tracking.names import guess_names, show_names
 from shelfsight.tracking.ranker import Rank
 from shelfsight.tracking.rivals import confirm, contest, is_rival
 from shelfsight.tracking.sightings import Sightings
-from shelfsight.tracking.tracks import boxes_of, held_for, in_photo, keep_only, set_vector, vectors_of
+from shelfsight.tracking.tracks import boxes_of, held_for, in_photo, keep_only, set_vectors, vectors_of
 from shelfsight.tracking.verdicts import give_verdicts, names_in_place
 from shelfsight.v1.events_pb2 import Frame
 from shelfsight.v1.state_pb2 import Track, Tracks
@@ -33,7 +36,8 @@ def follow(memory: Tracks, frame: Frame, event_id: str, ranker: Rank | None) -> 
     established = {track.id for track in tracks if track.confirmed}
     present = {} if memory.unsettled else names_in_place(tracks, seen)
     matches = match(tracks, seen)
-    shown = {one.facing: _continued(one, seen) for one in matches if one.difference < 1}
+    shown = {one.facing: one.track for one in matches if one.difference < 1}
+    _continue(shown, seen)
     challenges = {one.facing: one for one in matches if one.difference >= 1 and one.track.confirmed}
     born = _newcomers(frame, event_id, seen, shown, challenges)
     for position, newcomer in born.items():
@@ -45,10 +49,11 @@ def follow(memory: Tracks, frame: Frame, event_id: str, ranker: Rank | None) -> 
     scores = guess_names(shown, seen, loyal=not memory.unsettled)
     give_verdicts(shown, scores, seen, ranker, present)
     show_names(frame, shown, scores, seen)
-    for position, track in shown.items():
-        if _is_boxed_otherwise(track, position, seen):
-            (box,) = to_box_messages(in_photo(boxes_of([track]), frame))
-            frame.facings[position].product.box.CopyFrom(box)
+    reboxed = list(compress(shown, _are_boxed_otherwise(shown, seen)))
+    for position, box in zip(
+        reboxed, to_box_messages(in_photo(boxes_of(map(shown.__getitem__, reboxed)), frame)), strict=True
+    ):
+        frame.facings[position].product.box.CopyFrom(box)
 
     showing = {track.id for track in shown.values()} | {born[position].id for position in shown if position in born}
     missing = [track for track in tracks if track.id not in showing]
@@ -61,24 +66,30 @@ def follow(memory: Tracks, frame: Frame, event_id: str, ranker: Rank | None) -> 
     return lost
 
 
-def _continued(one: Match, seen: Sightings) -> Track:
-    track = one.track
-    track.doubts = 0
-    track.sightings += 1
+def _continue(tracks: Mapping[int, Track], seen: Sightings) -> None:
+    """Moves each track's vector and box towards its facing's."""
+    for track in tracks.values():
+        track.doubts = 0
+        track.sightings += 1
     # A half-covered crop teaches the track nothing.
-    if not seen.blocked[one.facing]:
-        mean = vectors_of([track], seen.vectors.shape[1])[0]
-        set_vector(track, mean + (seen.vectors[one.facing] - mean) / min(track.sightings, _REMEMBERED_CROPS))
-        if not _is_boxed_otherwise(track, one.facing, seen):
-            track.box[:] = ((np.array(track.box) + seen.boxes[one.facing]) / 2).tolist()
-    return track
+    taught = {position: track for position, track in tracks.items() if not seen.blocked[position]}
+    means = vectors_of(list(taught.values()), seen.vectors.shape[1])
+    crops = np.array([min(track.sightings, _REMEMBERED_CROPS) for track in taught.values()], np.float32)
+    set_vectors(taught.values(), means + (seen.vectors[list(taught)] - means) / crops[:, None])
+    halfway = (boxes_of(taught.values()) + seen.boxes[list(taught)]) / 2
+    for track, box in compress(
+        zip(taught.values(), halfway.tolist(), strict=True), ~_are_boxed_otherwise(taught, seen)
+    ):
+        track.box[:] = box
 
 
-def _is_boxed_otherwise(track: Track, position: int, seen: Sightings) -> bool:
+def _are_boxed_otherwise(tracks: Mapping[int, Track], seen: Sightings) -> Array:
     """Where the detector frames a pack quite differently from its labeller, and worse, the labeller's box stands."""
-    if not track.anchors or (overlaps := ious(boxes_of([track]), seen.boxes)[0])[position] >= _SAME_BOX_IOU:
-        return False
-    return bool(np.any((overlaps >= _SAME_BOX_IOU) & (seen.best_scores > seen.best_scores[position])))
+    rows, fitting, _ = overlaps(boxes_of(tracks.values()), seen.boxes, _SAME_BOX_IOU)
+    own = np.array(list(tracks), int)[rows]
+    fits = marked(rows[fitting == own], len(tracks))
+    has_better = marked(rows[seen.best_scores[fitting] > seen.best_scores[own]], len(tracks))
+    return np.asarray(np.array([bool(track.anchors) for track in tracks.values()], bool) & has_better & ~fits)
 
 
 def _newcomers(
@@ -97,8 +108,8 @@ def _newcomers(
                 unbroken_since_ms=seen.at_ms,
                 unlike=held_for(challenges[position].track) if position in challenges else "",
             )
-            set_vector(track, seen.vectors[position])
             if position in challenges:
                 track.labelled_vector = challenges[position].track.labelled_vector
+    set_vectors(born.values(), seen.vectors[list(born)])
     guess_names(born, seen, loyal=False)
     return born

@@ -1,12 +1,13 @@
 """Pairs facings with tracks by overlap, and judges whether each is still the same pack."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from shelfsight.core.arrays import Array
-from shelfsight.core.geometry import ious, pair_up
+from shelfsight.core.geometry import overlaps
+from shelfsight.core.pairs import best_pairs, marked
 from shelfsight.core.vectors import unit
 from shelfsight.tracking.sightings import Sightings
 from shelfsight.tracking.tracks import boxes_of, held_for, vectors_of
@@ -30,8 +31,7 @@ _KNOWN_MARGIN = 0.15
 _FAINT_PENALTY = 0.15
 
 
-@dataclass(frozen=True)
-class Match:
+class Match(NamedTuple):
     """`difference` is under 1 for the same pack, and grows with the evidence that it is another."""
 
     track: Track
@@ -40,27 +40,27 @@ class Match:
 
 
 def match(tracks: Sequence[Track], seen: Sightings) -> list[Match]:
-    overlaps = ious(boxes_of(tracks), seen.boxes)
-    rows, facings = np.nonzero(overlaps >= _LEAST_OVERLAP)
+    rows, facings, ious = overlaps(boxes_of(tracks), seen.boxes, _LEAST_OVERLAP)
     if not len(rows):
         return []
     pasts = vectors_of(tracks, seen.vectors.shape[1])[rows]
-    likeness = (unit(pasts) * seen.vectors[facings]).sum(1)
+    likeness = np.vecdot(unit(pasts), seen.vectors[facings])
     best_of_each = np.zeros(len(tracks))
     np.maximum.at(best_of_each, rows, likeness)
-    usual = np.clip(np.median(best_of_each[np.unique(rows)]), _USUAL_LIKENESS[1], _USUAL_LIKENESS[0])
+    usual = np.clip(np.median(best_of_each[marked(rows, len(tracks))]), _USUAL_LIKENESS[1], _USUAL_LIKENESS[0])
     most_swing = np.interp(usual, _USUAL_LIKENESS[::-1], _MOST_SWING[::-1])
     swings = _swings([tracks[row] for row in rows.tolist()], pasts, facings, seen)
-    differences = np.zeros(overlaps.shape)
-    differences[rows, facings] = np.maximum((usual - likeness) / _MOST_UNLIKE, swings / most_swing)
+    differences = np.maximum((usual - likeness) / _MOST_UNLIKE, swings / most_swing)
 
     standing = np.array([0.3 * bool(track.anchors) + 0.1 * track.confirmed for track in tracks])
     # Of facings that all differ from a track, its challenger is the one that looks most like a product.
-    closeness = np.where(differences[rows, facings] < 1, likeness - _SWING_WEIGHT * swings, seen.best_scores[facings])
-    merit = overlaps[rows, facings] + closeness + standing[rows] - _FAINT_PENALTY * seen.faint[facings]
-    affinity = np.full(overlaps.shape, -np.inf)
-    affinity[rows, facings] = merit + 100 * (differences[rows, facings] < 1)
-    return [Match(tracks[row], facing, differences[row, facing]) for row, facing in pair_up(affinity, -100)]
+    closeness = np.where(differences < 1, likeness - _SWING_WEIGHT * swings, seen.best_scores[facings])
+    merits = ious + closeness + standing[rows] - _FAINT_PENALTY * seen.faint[facings]
+    kept = best_pairs(rows, facings, merits + 100 * (differences < 1))
+    return [
+        Match(tracks[row], facing, difference)
+        for row, facing, difference in zip(*(one[kept].tolist() for one in (rows, facings, differences)), strict=True)
+    ]
 
 
 def _swings(tracks: Sequence[Track], pasts: Array, facings: Array, seen: Sightings) -> Array:

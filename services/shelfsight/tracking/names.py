@@ -1,12 +1,11 @@
 """Names tracks from the mean of their crops, which holds no name that a corrected label would have to take back."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from shelfsight.core.arrays import Array
-from shelfsight.core.naming import NAMING_CONFIDENCE, candidate_parts, name_by, write_names
+from shelfsight.core.naming import NAMING_CONFIDENCE, shortlists, write_name
 from shelfsight.tracking.sightings import Sightings
 from shelfsight.tracking.tracks import confidence_of, held_for, name_of, vectors_of
 from shelfsight.v1.events_pb2 import Frame
@@ -25,12 +24,10 @@ def guess_names(tracks: Mapping[int, Track], seen: Sightings, *, loyal: bool) ->
         for track in tracks.values():
             track.guess, track.confidence = "", 0
         return scores
-    for row, (facing, track) in zip(scores, tracks.items(), strict=True):
-        # An anchored track's guess is what is left if its label is withdrawn, so that label must play no part.
-        if not track.anchors:
-            row += _history_for(track, facing, seen)
-        if loyal and track.guess in yardstick.columns:
-            row[yardstick.columns[track.guess]] += _LOYALTY
+    # An anchored track's guess is what is left if its label is withdrawn, so that label must play no part.
+    scores += _history_for(tracks, seen) * np.array([[not track.anchors] for track in tracks.values()])
+    if loyal:
+        scores[_cells([track.guess for track in tracks.values()], seen)] += _LOYALTY
     confidences = yardstick.confidences(scores, facings).tolist()
     for track, column, confidence in zip(tracks.values(), scores.argmax(1).tolist(), confidences, strict=True):
         best = yardstick.product_ids[column]
@@ -41,23 +38,28 @@ def guess_names(tracks: Mapping[int, Track], seen: Sightings, *, loyal: bool) ->
 
 def show_names(frame: Frame, tracks: Mapping[int, Track], scores: Array, seen: Sightings) -> None:
     """Writes the tracks' names on their facings. The ranker's or a label's product is lifted to first place."""
-    yardstick = seen.yardstick
-    for row, track in zip(scores, tracks.values(), strict=True):
-        first = track.verdict.product_id or (held_for(track) if track.anchors else "")
-        if first in yardstick.columns:
-            column = yardstick.columns[first]
-            row[column] = max(row[column], np.delete(row, column).max(initial=-1) + _LOYALTY)
-    namings = name_by(scores, yardstick, np.array(list(tracks), int))
-    for (position, track), naming, row in zip(tracks.items(), namings, scores, strict=True):
-        facing, history = frame.facings[position], _history_for(track, position, seen)
-        write_names([facing], [replace(naming, product_id=name_of(track), confidence=confidence_of(track))])
-        facing.track_id = track.id
-        facing.history[:] = candidate_parts(naming, history, yardstick)
-        facing.tracking[:] = candidate_parts(naming, row - history - seen.scores[position], yardstick)
+    firsts = [track.verdict.product_id or (held_for(track) if track.anchors else "") for track in tracks.values()]
+    lifted, rivals = _cells(firsts, seen), scores.copy()
+    rivals[lifted] = -1
+    scores[lifted] = np.maximum(scores[lifted], rivals.max(1, initial=-1)[lifted[0]] + _LOYALTY)
+    columns, candidates = shortlists(scores, seen.yardstick)
+    history = np.take_along_axis(_history_for(tracks, seen), columns, 1)
+    tracking = (
+        np.take_along_axis(scores, columns, 1) - history - seen.scores[np.array(list(tracks), int)[:, None], columns]
+    )
+    for row, (position, track) in enumerate(tracks.items()):
+        facing = frame.facings[position]
+        write_name(facing, name_of(track), confidence_of(track), candidates[row])
+        facing.track_id, facing.history[:], facing.tracking[:] = track.id, history[row].tolist(), tracking[row].tolist()
 
 
-def _history_for(track: Track, facing: int, seen: Sightings) -> Array:
-    bonus = seen.history[facing].copy()
-    if track.unlike in seen.yardstick.columns:
-        bonus[seen.yardstick.columns[track.unlike]] = 0
+def _history_for(tracks: Mapping[int, Track], seen: Sightings) -> Array:
+    bonus = seen.history[list(tracks)]
+    bonus[_cells([track.unlike for track in tracks.values()], seen)] = 0
     return np.asarray(bonus)
+
+
+def _cells(names: Sequence[str], seen: Sightings) -> tuple[Array, Array]:
+    """Where each row's product is in a matrix of scores, if it has a column."""
+    columns = seen.columns_of(names)
+    return np.flatnonzero(columns >= 0), columns[columns >= 0]

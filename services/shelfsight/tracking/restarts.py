@@ -1,9 +1,11 @@
 """The events after which tracks cannot simply be carried on."""
 
-from shelfsight.core.geometry import ious, pair_up
+import numpy as np
+
+from shelfsight.core.geometry import pair_boxes
 from shelfsight.core.times import to_ms
 from shelfsight.tracking.sightings import Sightings
-from shelfsight.tracking.tracks import boxes_of, held_for, keep_only, set_vector
+from shelfsight.tracking.tracks import boxes_of, held_for, keep_only, set_vectors
 from shelfsight.v1 import shelf_pb2
 from shelfsight.v1.events_pb2 import Frame
 from shelfsight.v1.shelf_pb2 import Cause
@@ -24,9 +26,9 @@ def cut_off(memory: Tracks, frame: Frame) -> dict[str, Cause.ValueType]:
             causes[region.shelf] = shelf_pb2.CAUSE_NEW_VIEW
         elif earlier[region.shelf].rearranged_at != region.rearranged_at:
             causes[region.shelf] = shelf_pb2.CAUSE_REARRANGED
-    kept = []
+    kept, rearranged_ms = [], [to_ms(region.rearranged_at) for region in frame.regions]
     for track, number in zip(memory.tracks, regions_of(boxes_of(memory.tracks), frame.regions).tolist(), strict=True):
-        if number != OUTSIDE and track.first_seen_ms >= to_ms(frame.regions[number].rearranged_at):
+        if number != OUTSIDE and track.first_seen_ms >= rearranged_ms[number]:
             track.shelf = frame.regions[number].shelf
             kept.append(track)
     if len(kept) < len(memory.tracks):
@@ -40,12 +42,12 @@ def change_embedder(memory: Tracks, frame: Frame) -> None:
     A track with no facing keeps its name and a vector of zeros, which is like nothing.
     """
     seen = Sightings.of(frame)
-    facings = dict(pair_up(ious(boxes_of(memory.tracks), seen.boxes), _LEAST_OVERLAP))
+    facings = pair_boxes(boxes_of(memory.tracks), seen.boxes, _LEAST_OVERLAP)
+    vectors = np.zeros((len(memory.tracks), seen.vectors.shape[1]))
     for position, track in enumerate(memory.tracks):
         facing, track.sightings = facings.get(position), 0
         track.ClearField("labelled_vector")
         candidates = () if facing is None else frame.facings[facing].product.candidates[:2]
         if facing is not None and held_for(track) in ("", *(candidate.product_id for candidate in candidates)):
-            set_vector(track, seen.vectors[facing])
-        else:
-            set_vector(track, 0 * seen.vectors[0])
+            vectors[position] = seen.vectors[facing]
+    set_vectors(memory.tracks, vectors)

@@ -2,8 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-import numpy as np
-
+from shelfsight.core.pairs import marked
 from shelfsight.tracking.matching import Match
 from shelfsight.tracking.sightings import Sightings
 from shelfsight.tracking.tracks import boxes_of, held_for, in_same_place
@@ -54,7 +53,7 @@ def is_rival(challenge: Match) -> bool:
 
 def confirm(shown: Mapping[int, Track], confirmed: Sequence[Track], seen: Sightings) -> None:
     waiting = {position: track for position, track in shown.items() if not track.confirmed}
-    contested = np.any(in_same_place(boxes_of(waiting.values()), boxes_of(confirmed)), axis=1)
+    contested = marked(in_same_place(boxes_of(waiting.values()), boxes_of(confirmed))[0], len(waiting))
     shelves_begun = {track.shelf for track in confirmed}
     for (position, track), is_contested in zip(waiting.items(), contested, strict=True):
         named = bool(track.anchors) or (bool(track.guess) and _scores_well(position, seen))

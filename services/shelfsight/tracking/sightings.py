@@ -1,7 +1,9 @@
 """One frame's facings as arrays, in view pixels."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 
 import numpy as np
 
@@ -36,9 +38,9 @@ class Sightings:
         yardstick, vectors = Yardstick.from_message(frame.yardstick), to_rows(frame.vectors)
         scores = yardstick.scores(vectors)
         history = np.zeros_like(scores)
-        for row, facing in zip(history, frame.facings, strict=True):
-            for candidate, bonus in zip(facing.product.candidates, facing.history, strict=False):
-                row[yardstick.columns[candidate.product_id]] = bonus
+        for row, facing in enumerate(frame.facings):
+            for bonus, candidate in zip(facing.history[:], facing.product.candidates[:], strict=False):
+                history[row, yardstick.columns[candidate.product_id]] = bonus
         boxes, gaps, obstructions = (
             warped(one, frame.placement.to_view)
             for one in (facing_boxes(frame), to_boxes(frame.gaps), to_boxes(frame.obstructions))
@@ -56,6 +58,10 @@ class Sightings:
             obstructions,
             frame.precedents,
         )
+
+    def columns_of(self, product_ids: Iterable[str]) -> Array:
+        """-1 for a product that has none."""
+        return np.fromiter(map(self.yardstick.columns.get, product_ids, repeat(-1)), int)
 
     @cached_property
     def best_scores(self) -> Array:

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from shelfsight.core.arrays import Array, Boxes
-from shelfsight.core.geometry import areas, as_boxes, clipped, intersections, warped
+from shelfsight.core.geometry import areas, as_boxes, clipped, shared_areas, warped
 from shelfsight.core.messages import to_matrix, to_rows
-from shelfsight.core.updates import copied
+from shelfsight.core.pairs import touching
 from shelfsight.v1.events_pb2 import Frame, Matrix
 from shelfsight.v1.state_pb2 import Track, Tracks
 
@@ -51,17 +51,21 @@ def vectors_of(tracks: Sequence[Track], dimensions: int) -> Array:
     return to_rows(Matrix(columns=dimensions, values=b"".join(track.vector for track in tracks)))
 
 
-def set_vector(track: Track, vector: Array) -> None:
-    track.vector = to_matrix(vector[None]).values
+def set_vectors(tracks: Iterable[Track], vectors: Array) -> None:
+    values, size = to_matrix(vectors).values, 2 * vectors.shape[1]
+    for position, track in enumerate(tracks):
+        track.vector = values[position * size : (position + 1) * size]
 
 
 def keep_only(memory: Tracks, tracks: Iterable[Track]) -> None:
-    kept = [copied(track) for track in tracks]
-    del memory.tracks[:]
-    memory.tracks.extend(kept)
+    kept = Tracks(tracks=tracks)
+    memory.ClearField("tracks")
+    memory.MergeFrom(kept)
 
 
-def in_same_place(first: Boxes, second: Boxes) -> Array:
-    """Whether most of the smaller of each pair lies in the other."""
-    smaller = np.minimum.outer(areas(first), areas(second))
-    return np.asarray(intersections(first, second) > _SAME_PLACE_SHARE * smaller)
+def in_same_place(first: Boxes, second: Boxes) -> tuple[Array, Array]:
+    """The pairs in which most of the smaller lies in the other."""
+    rows, columns = touching(first, second)
+    smaller = np.minimum(areas(first)[rows], areas(second)[columns])
+    same = shared_areas(first[rows], second[columns]) > _SAME_PLACE_SHARE * smaller
+    return rows[same], columns[same]

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from shelfsight.core.arrays import Array
-from shelfsight.core.geometry import ious
+from shelfsight.core.geometry import overlaps
 from shelfsight.core.naming import NAMING_CONFIDENCE
 from shelfsight.core.times import HOUR_MS
 from shelfsight.tracking.features import candidates_of
@@ -24,13 +24,12 @@ _KEEPING_CONFIDENCE = 0.15
 
 def names_in_place(tracks: Sequence[Track], seen: Sightings) -> dict[int, str]:
     """By facing, the name last shown there. It goes by place, or two tracks that contest one could take turns."""
-    overlaps = ious(boxes_of(tracks), seen.boxes) >= _SAME_PLACE_IOU
-    in_order = sorted(zip(tracks, overlaps, strict=True), key=lambda pair: pair[0].last_seen_ms)
+    rows, facings, _ = overlaps(boxes_of(tracks), seen.boxes, _SAME_PLACE_IOU)
+    last_seen_ms = np.array([track.last_seen_ms for track in tracks], int)[rows]
+    in_order = np.argsort(last_seen_ms, kind="stable")[np.count_nonzero(last_seen_ms == 0) :]
     return {
-        facing: name_of(track)
-        for track, row in in_order
-        if track.last_seen_ms
-        for facing in np.flatnonzero(row).tolist()
+        facing: name_of(tracks[row])
+        for row, facing in zip(rows[in_order].tolist(), facings[in_order].tolist(), strict=True)
     }
 
 

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shelfsight.core.arrays import Array, Boxes, Pixels
+from shelfsight.core.pairs import best_pairs, touching
 
 
 def as_boxes(rows: ArrayLike) -> Boxes:
@@ -38,8 +39,13 @@ def clipped(boxes: Boxes, width: float, height: float) -> Boxes:
 
 def intersections(first: Boxes, second: Boxes) -> Array:
     """The area that each of `first` shares with each of `second`."""
-    width = np.minimum.outer(first[:, 2], second[:, 2]) - np.maximum.outer(first[:, 0], second[:, 0])
-    height = np.minimum.outer(first[:, 3], second[:, 3]) - np.maximum.outer(first[:, 1], second[:, 1])
+    return shared_areas(first[:, None], second)
+
+
+def shared_areas(first: Boxes, second: Boxes) -> Array:
+    """Of each box with its counterpart."""
+    width = np.minimum(first[..., 2], second[..., 2]) - np.maximum(first[..., 0], second[..., 0])
+    height = np.minimum(first[..., 3], second[..., 3]) - np.maximum(first[..., 1], second[..., 1])
     return np.asarray(np.maximum(width, 0) * np.maximum(height, 0))
 
 
@@ -49,13 +55,29 @@ def ious(first: Boxes, second: Boxes) -> Array:
     >>> ious(as_boxes([0, 0, 2, 2]), as_boxes([[0, 0, 2, 1], [5, 5, 6, 6]])).tolist()
     [[0.5, 0.0]]
     """
-    shared = intersections(first, second)
-    return np.asarray(shared / np.maximum(np.add.outer(areas(first), areas(second)) - shared, 1e-9))
+    return paired_ious(first[:, None], second)
+
+
+def overlaps(first: Boxes, second: Boxes, least: float = 0) -> tuple[Array, Array, Array]:
+    """`ious` for crowds: the rows, the columns and the values of the pairs that meet, and overlap at least so much."""
+    rows, columns = touching(first, second)
+    values = paired_ious(first[rows], second[columns])
+    enough = values >= least
+    return rows[enough], columns[enough], values[enough]
+
+
+def paired_ious(first: Boxes, second: Boxes) -> Array:
+    """Of each box with its counterpart."""
+    shared = shared_areas(first, second)
+    return np.asarray(shared / np.maximum(areas(first) + areas(second) - shared, 1e-9))
 
 
 def best_ious(boxes: Boxes, others: Boxes) -> Array:
     """Each box's largest intersection over union with any of the others, or 0 if there are none."""
-    return np.asarray(ious(boxes, others).max(1, initial=0))
+    rows, _, values = overlaps(boxes, others)
+    best = np.zeros(len(boxes), values.dtype)
+    np.maximum.at(best, rows, values)
+    return best
 
 
 def reading_order(boxes: Boxes) -> list[int]:
@@ -76,7 +98,9 @@ def reading_order(boxes: Boxes) -> list[int]:
 
 def covered_shares(boxes: Boxes, covers: Boxes) -> Array:
     """The share of each box that lies under the covers, where those do not overlap each other."""
-    return np.asarray(np.minimum(1, intersections(boxes, covers).sum(1) / np.maximum(areas(boxes), 1e-9)))
+    rows, columns = touching(boxes, covers)
+    covered = np.bincount(rows, shared_areas(boxes[rows], covers[columns]), len(boxes)).astype(np.float32)
+    return np.asarray(np.minimum(1, covered / np.maximum(areas(boxes), 1e-9)))
 
 
 def warped_points(points: Array, homography: ArrayLike) -> Array:
@@ -104,11 +128,11 @@ def pair_up(affinity: Array, least: float) -> list[tuple[int, int]]:
     [(0, 1)]
     """
     rows, columns = np.nonzero(affinity >= least)
-    order = np.argsort(-affinity[rows, columns], kind="stable")
-    pairs: dict[int, int] = {}
-    taken = set()
-    for row, column in zip(rows[order].tolist(), columns[order].tolist(), strict=True):
-        if row not in pairs and column not in taken:
-            pairs[row] = column
-            taken.add(column)
-    return list(pairs.items())
+    return [(int(rows[pair]), int(columns[pair])) for pair in best_pairs(rows, columns, affinity[rows, columns])]
+
+
+def pair_boxes(first: Boxes, second: Boxes, least_iou: float) -> dict[int, int]:
+    """Positions in `first`, each with its own in `second`. The pairs that overlap most are made first."""
+    rows, columns, values = overlaps(first, second, least_iou)
+    kept = best_pairs(rows, columns, values)
+    return dict(zip(rows[kept].tolist(), columns[kept].tolist(), strict=True))

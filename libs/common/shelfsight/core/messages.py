@@ -1,6 +1,7 @@
 """Between protobuf messages and the arrays and results that the algorithms use."""
 
 from collections.abc import Iterable
+from itertools import chain
 
 import numpy as np
 
@@ -52,7 +53,7 @@ def to_box_messages(boxes: Boxes) -> list[recognition_pb2.Box]:
 
 
 def to_boxes(messages: Iterable[recognition_pb2.Box]) -> Boxes:
-    return as_boxes([_box(message) for message in messages])
+    return as_boxes(np.fromiter(chain.from_iterable(map(_box, messages)), np.float32))
 
 
 def facing_boxes(frame: events_pb2.Frame) -> Boxes:

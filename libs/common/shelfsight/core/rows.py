@@ -36,8 +36,7 @@ class Tilt:
         slope, fan = 0.0, 0.0
         for zoom in (1, 1 / 12):
             slopes, fans = (grid.ravel() for grid in np.meshgrid(slope + _SLOPES * zoom, fan + _FANS * zoom / width))
-            lines = np.sort((y - np.outer(slopes, x)) / np.maximum(1 + np.outer(fans, x), 0.1), axis=1) / bin_px
-            crowding = sum(np.exp(-np.square(lines[:, step:] - lines[:, :-step])).sum(1) for step in (1, 2, 4, 8))
+            crowding = _crowding(x, y / bin_px, slopes / bin_px, fans)
             # A few boxes fit many tilts, and most cameras are nearly level.
             best = np.argmax(crowding - 4 * np.abs(slopes) - 2 * np.abs(fans) * width)
             slope, fan = float(slopes[best]), float(fans[best])
@@ -56,6 +55,15 @@ class Tilt:
     def slack(self, level: Boxes) -> Array:
         """How much taller than its pack each upright box is, for holding it at a slant."""
         return np.asarray(np.abs(self.slope + self.fan * level[:, 3]) * sizes(level)[:, 0])
+
+
+def _crowding(x: Array, y: Array, slopes: Array, fans: Array) -> Array:
+    """For each tilt, how many of the points come to about the same height as their next few."""
+    x, y, slopes, fans = (one.astype(np.float32) for one in (x, y, slopes, fans))
+    lines = np.sort((y - np.outer(slopes, x)) / np.maximum(1 + np.outer(fans, x), 0.1), axis=1).T.copy()
+    # The cap keeps the arithmetic clear of subnormal numbers, which are slow.
+    nearness = (np.exp(-np.minimum(np.square(lines[step:] - lines[:-step]), 50)) for step in (1, 2, 4, 8))
+    return np.asarray(sum(one.sum(0) for one in nearness))
 
 
 def find_rows(boxes: Boxes, tilt: Tilt | None = None) -> list[Array]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shelfsight.core.geometry import ious, pair_up, warped
+from shelfsight.core.geometry import pair_boxes, warped
 from shelfsight.core.messages import facing_boxes, to_boxes
 from shelfsight.core.times import to_ms
 from shelfsight.query.findings import cameras
@@ -86,8 +86,8 @@ class Inspection:
         """A rebuild has run the review's own frame again, which now has other view pixels and other track ids."""
         to_photo = np.linalg.inv(np.reshape(review.placement.to_view, (3, 3)))
         boxes = warped(warped(boxes_of(review.spots), to_photo), self.frame.placement.to_view)
-        overlaps = ious(to_boxes(spot.position.box for spot in review.spots), facing_boxes(self.frame))
-        tracks = {spot: self.frame.facings[facing].track_id for spot, facing in pair_up(overlaps, 0.5)}
+        pairs = pair_boxes(to_boxes(spot.position.box for spot in review.spots), facing_boxes(self.frame), 0.5)
+        tracks = {spot: self.frame.facings[facing].track_id for spot, facing in pairs.items()}
         for number, spot in enumerate(review.spots):
             spot.box[:] = boxes[number].tolist()
             if spot.position.track_id:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from shelfsight.core.times import SECOND_MS, to_ms
 from shelfsight.query.findings.docket import Docket
-from shelfsight.query.findings.wording import NameOf, where
+from shelfsight.query.findings.wording import NameOf, Whereabouts
 from shelfsight.query.structure.stock import Stock, stocks_of
 from shelfsight.v1.findings_pb2 import FINDING_KIND_LOW_STOCK as LOW
 from shelfsight.v1.findings_pb2 import FINDING_KIND_OUT_OF_STOCK as OUT
@@ -19,6 +19,7 @@ _LOW_SHARE = 0.5
 def check_shortages(docket: Docket, layout: Layout, name_of: NameOf) -> None:
     """A product that is out stays so until it is seen, even if its places are lost from view or filled with others."""
     stocks, out, low = stocks_of(layout), docket.concerns(OUT), docket.concerns(LOW)
+    where = Whereabouts(layout)
     for product_id in sorted({*out, *low, *(name for name, stock in stocks.items() if stock.bare)}):
         stock = stocks.get(product_id, Stock())
         bare = [place for place in stock.bare if place.sightings >= CONFIRMING_FRAMES]
@@ -32,7 +33,7 @@ def check_shortages(docket: Docket, layout: Layout, name_of: NameOf) -> None:
             docket.settle(OUT, product_id, RESOLUTION_SUPERSEDED)
         elif in_sight and _is_out(stock, bare):
             docket.settle(LOW, product_id, RESOLUTION_SUPERSEDED)
-            docket.report(product_id, _draft(OUT, f"Restock {name_of(product_id)}", product_id, stock, layout))
+            docket.report(product_id, _draft(OUT, f"Restock {name_of(product_id)}", product_id, stock, where))
         if product_id in docket.concerns(OUT):
             continue
         if not stock.places:
@@ -40,7 +41,7 @@ def check_shortages(docket: Docket, layout: Layout, name_of: NameOf) -> None:
         elif len(stock.bare) < _LOW_SHARE * len(stock.places):
             docket.settle(LOW, product_id)
         elif in_sight and stock.facings and len(bare) >= _LOW_SHARE * len(stock.places):
-            docket.report(product_id, _draft(LOW, f"Top up {name_of(product_id)}", product_id, stock, layout))
+            docket.report(product_id, _draft(LOW, f"Top up {name_of(product_id)}", product_id, stock, where))
 
 
 def _is_back(stock: Stock) -> bool:
@@ -62,7 +63,7 @@ def _rules_out(place: Position) -> bool:
     return place.standing == STANDING_MISSING or bool(place.intruder_id) or is_unlike
 
 
-def _draft(kind: FindingKind.ValueType, title: str, product_id: str, stock: Stock, layout: Layout) -> Finding:
+def _draft(kind: FindingKind.ValueType, title: str, product_id: str, stock: Stock, where: Whereabouts) -> Finding:
     left = len(stock.places) - len(stock.bare) if kind == LOW else 0
     remains = (
         f"{left or 'none'} of {len(stock.places)} facings left" if stock.places[1:] else "its only facing has gone"
@@ -71,7 +72,7 @@ def _draft(kind: FindingKind.ValueType, title: str, product_id: str, stock: Stoc
         kind=kind,
         product_id=product_id,
         title=title,
-        detail=f"{where(layout, stock.bare)}: {remains}",
+        detail=f"{where.of(stock.bare)}: {remains}",
         facings=left,
         expected_facings=len(stock.places),
         boxes=[place.box for place in stock.bare],

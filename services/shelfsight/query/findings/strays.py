@@ -5,7 +5,7 @@ from collections import Counter
 from shelfsight.core.times import to_ms
 from shelfsight.query.findings.docket import Docket
 from shelfsight.query.findings.shortages import CONFIRMING_FRAMES
-from shelfsight.query.findings.wording import NameOf, where
+from shelfsight.query.findings.wording import NameOf, Whereabouts
 from shelfsight.query.structure.layouts import positions_of
 from shelfsight.query.structure.learning import SURE_CONFIDENCE
 from shelfsight.v1 import findings_pb2, layout_pb2
@@ -19,7 +19,7 @@ _MOST_STRAYS, _MOST_STRAY_SHARE = 2, 0.3
 
 
 def check_misplaced(docket: Docket, layout: Layout, name_of: NameOf) -> None:
-    positions = {position.id: position for position in positions_of(layout)}
+    positions, whereabouts = {position.id: position for position in positions_of(layout)}, Whereabouts(layout)
     for subject, finding in docket.concerns(MISPLACED).items():
         position = positions.get(subject)
         if position is None or (position.expected_product_id == finding.product_id and not position.intruder_id):
@@ -34,7 +34,7 @@ def check_misplaced(docket: Docket, layout: Layout, name_of: NameOf) -> None:
             product_id=stray,
             expected_product_id=belongs,
             title=f"Put back {name_of(stray)}",
-            detail=f"{where(layout, [position])}: {reason}",
+            detail=f"{whereabouts.of([position])}: {reason}",
             facings=1,
             boxes=[position.box],
             first_seen=position.since,

@@ -9,7 +9,7 @@ from shelfsight.core.geometry import areas, best_ious, intersections
 from shelfsight.core.messages import to_boxes
 from shelfsight.core.times import to_ms
 from shelfsight.query.findings.docket import Docket
-from shelfsight.query.findings.wording import NameOf, counted, differences, where
+from shelfsight.query.findings.wording import NameOf, Whereabouts, counted, differences
 from shelfsight.query.structure.layouts import positions_of
 from shelfsight.query.structure.learning import SURE_CONFIDENCE
 from shelfsight.query.structure.stock import is_in_doubt
@@ -52,7 +52,7 @@ def check_unknown(docket: Docket, layout: Layout) -> None:
         docket.settle(kind, "")
     elif any(not one.hidden for one in lasting):
         title = f"Label {counted(len(lasting), 'unknown pack')}"
-        docket.report("", _summary(kind, title, where(layout, lasting), lasting, layout))
+        docket.report("", _summary(kind, title, Whereabouts(layout).of(lasting), lasting, layout))
 
 
 def _plain_differences(row: Row) -> Iterator[Position]:

@@ -1,6 +1,7 @@
 """Findings and differences in words."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import groupby
 from typing import TypeAlias
 
@@ -31,13 +32,38 @@ def numbered(layout: Layout) -> Iterator[tuple[int, int, Position]]:
             yield from ((row_number, number, position) for number, position in enumerate(level, 1))
 
 
-def where(layout: Layout, positions: Sequence[Position]) -> str:
-    return "; ".join(place for place, _ in _stretches(layout, positions, lambda _: "")).capitalize()
+class Whereabouts:
+    """Says where positions are. They must be the layout's own, and not copies."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+
+    def of(self, positions: Iterable[Position]) -> str:
+        return "; ".join(place for place, _ in self.stretches(positions, lambda _: "")).capitalize()
+
+    def stretches(
+        self, positions: Iterable[Position], describe: Callable[[Position], str]
+    ) -> Iterator[tuple[str, str]]:
+        """Each run of neighbours that are described alike: where it is, and the description."""
+        ordered = sorted(self._places[key] for key in set(map(id, positions)) if key in self._places)
+        described = (
+            ((row, position.level, describe(position), index - count), number)
+            for count, (index, row, number, position) in enumerate(ordered)
+        )
+        for (row, level, text, _), run in groupby(described, key=lambda one: one[0]):
+            first, *rest = (number for _, number in run)
+            span = f"positions {first}-{rest[-1]}" if rest else f"position {first}"
+            yield f"row {row}, {f'layer {level + 1}, ' if level else ''}{span}", text
+
+    @cached_property
+    def _places(self) -> dict[int, tuple[int, int, int, Position]]:
+        # Protobuf gives one object for a message for as long as anything holds it.
+        return {id(place[-1]): (index, *place) for index, place in enumerate(numbered(self._layout))}
 
 
 def differences(layout: Layout, positions: Sequence[Position], name_of: NameOf) -> list[str]:
     """A line for each stretch of positions that differ from the planogram in one way."""
-    stretches = _stretches(layout, positions, lambda position: _difference(position, name_of))
+    stretches = Whereabouts(layout).stretches(positions, lambda position: _difference(position, name_of))
     return [f"{place.capitalize()}: {text}" for place, text in stretches]
 
 
@@ -50,19 +76,3 @@ def _difference(position: Position, name_of: NameOf) -> str:
         layout_pb2.STANDING_UNKNOWN: f"an unknown pack where {planned} belongs",
         layout_pb2.STANDING_EXTRA: f"an extra {there}",
     }[position.standing]
-
-
-def _stretches(
-    layout: Layout, positions: Iterable[Position], describe: Callable[[Position], str]
-) -> Iterator[tuple[str, str]]:
-    # Protobuf gives one object for a message for as long as anything holds it.
-    chosen = {id(position) for position in positions}
-    described = (
-        (row, position.level, describe(position) if id(position) in chosen else None, number)
-        for row, number, position in numbered(layout)
-    )
-    for (row, level, text), run in groupby(described, key=lambda one: one[:3]):
-        if text is not None:
-            first, *rest = (number for *_, number in run)
-            span = f"positions {first}-{rest[-1]}" if rest else f"position {first}"
-            yield f"row {row}, {f'layer {level + 1}, ' if level else ''}{span}", text

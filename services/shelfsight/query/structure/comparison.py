@@ -35,7 +35,9 @@ def compare(layout: Layout, planogram: Planogram, sight: Sight) -> Layout:
     compared = copied(layout)
     compared.planogram_version = planogram.version
     del compared.rows[:]
-    gains = [[_likeness(planned, row) for row in layout.rows] for planned in planogram.rows]
+    wanted = [Counter(one.product_id for one in row.positions) for row in planogram.rows]
+    there = [Counter(one.product_id or one.expected_product_id for one in row.positions) for row in layout.rows]
+    gains = [[_likeness(planned, seen) for seen in there] for planned in wanted]
     for planned, seen in align(np.reshape(gains, (len(planogram.rows), len(layout.rows)))):
         if planned is None:
             assert seen is not None
@@ -46,10 +48,8 @@ def compare(layout: Layout, planogram: Planogram, sight: Sight) -> Layout:
     return compared
 
 
-def _likeness(planned: PlannedRow, row: Row) -> float:
-    wanted = Counter(position.product_id for position in planned.positions)
-    there = Counter(position.product_id or position.expected_product_id for position in row.positions)
-    return (wanted & there).total() + 0.1 * min(len(planned.positions), len(row.positions))
+def _likeness(wanted: Counter[str], there: Counter[str]) -> float:
+    return (wanted & there).total() + 0.1 * min(wanted.total(), there.total())
 
 
 def _compare_row(planned: PlannedRow, row: Row, sight: Sight) -> Iterator[Position]:
@@ -71,9 +71,9 @@ def _compare_level(wanted: Sequence[str], there: Sequence[Position]) -> Iterator
     gains = np.empty((len(columns), len(there)))
     for column, position in zip(gains.T, there, strict=True):
         column[:] = _WRONG_GAIN if position.product_id else _NAMELESS_GAINS.get(position.standing, 1)
-        column[[columns[name] for name in position.shortfalls if name in columns and resembles(position, name)]] = (
-            _LOOK_ALIKE_GAIN
-        )
+        for name in position.shortfalls:
+            if name in columns and resembles(position, name):
+                column[columns[name]] = _LOOK_ALIKE_GAIN
         if position.product_id in columns:
             column[columns[position.product_id]] = _RIGHT_GAIN
         if position.expected_product_id in columns:

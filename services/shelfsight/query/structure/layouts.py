@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from shelfsight.core.geometry import as_boxes, sizes
+from shelfsight.core.geometry import sizes
 from shelfsight.core.messages import to_box_messages, to_boxes
 from shelfsight.core.recognition import Recognition
 from shelfsight.core.rows import find_rows, levels_of
 from shelfsight.core.updates import copied
 from shelfsight.query.structure.learning import learn, learn_first_sight, learn_labels
 from shelfsight.query.structure.sight import Sight
-from shelfsight.query.structure.spots import follow_spots, split
+from shelfsight.query.structure.spots import facings_in, follow_spots, split
 from shelfsight.v1 import layout_pb2
 from shelfsight.v1.layout_pb2 import Layout, Position
 from shelfsight.v1.review_pb2 import Spot
@@ -70,10 +70,11 @@ def with_unseen_room(board: Sequence[Position], sight: Sight) -> list[Position]:
     pitch, filled = float(np.median(sizes(boxes)[:, 0])), []
     rights = np.maximum.accumulate(boxes[:, 2])
     for number, (left, right) in enumerate(zip((0, *rights), (*boxes[:, 0], sight.frame.width), strict=True)):
-        beside = boxes[min(number, len(boxes) - 1)]
-        room = split(np.array([left, beside[1], right, beside[3]]), pitch) if right > left else as_boxes([])
-        if number in (0, len(boxes)):
-            room = room[sight.blocks(room)]
-        filled += [Position(box=box, hidden=True) for box in to_box_messages(room)]
+        if facings_in(right - left, pitch):
+            beside = boxes[min(number, len(boxes) - 1)]
+            room = split(np.array([left, beside[1], right, beside[3]]), pitch)
+            if number in (0, len(boxes)):
+                room = room[sight.blocks(room)]
+            filled += [Position(box=box, hidden=True) for box in to_box_messages(room)]
         filled += board[number : number + 1]
     return filled

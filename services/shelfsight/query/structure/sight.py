@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import zip_longest
 from statistics import median
 
 import numpy as np
@@ -80,11 +81,8 @@ class Sight:
 
 def _search_scores(facing: Facing) -> dict[str, float]:
     """By this photo alone, so that a wrong label or an old track cannot rule a product out."""
-    candidates = facing.product.candidates
-    scores = np.array([candidate.score for candidate in candidates])
-    for part in (facing.history, facing.tracking):
-        scores[: len(part)] -= part
-    return dict(zip((candidate.product_id for candidate in candidates), scores.tolist(), strict=True))
+    parts = zip_longest(facing.product.candidates[:], facing.history[:], facing.tracking[:], fillvalue=0)
+    return {candidate.product_id: candidate.score - history - tracking for candidate, history, tracking in parts}
 
 
 def _pack(facing: Facing, scores: Mapping[str, float], least_score: float) -> Position:

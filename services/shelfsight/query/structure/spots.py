@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from statistics import median
 
 import numpy as np
 
 from shelfsight.core.arrays import Array, Boxes
-from shelfsight.core.geometry import as_boxes, centres, covered_shares, ious, pair_up, sizes
+from shelfsight.core.geometry import as_boxes, centres, covered_shares, pair_boxes, sizes
 from shelfsight.core.messages import to_box_messages, to_boxes
 from shelfsight.core.names import digest
 from shelfsight.query.structure.intruders import calm, watch
@@ -23,25 +24,27 @@ _ROUNDING = 0.35
 
 def follow_spots(spots: Sequence[Spot], sight: Sight) -> list[Spot]:
     """Edits the spots, and returns those that remain with any new ones."""
-    boxes, packs = sight.in_photo(boxes_of(spots)), to_boxes(pack.box for pack in sight.packs)
-    holding = dict(pair_up(ious(boxes, packs), _SAME_PLACE_IOU))
+    view_boxes, packs = boxes_of(spots), to_boxes(pack.box for pack in sight.packs)
+    boxes = sight.in_photo(view_boxes)
+    holding = pair_boxes(boxes, packs, _SAME_PLACE_IOU)
     blocked, bare = sight.blocks(boxes), sight.shows_bare(boxes)
     taken = covered_shares(boxes, packs) > _TAKEN_SHARE
-    in_view, kept = sight.in_view(packs), []
-    for number, (spot, box) in enumerate(zip(spots, to_box_messages(boxes), strict=True)):
+    halfway = (sight.in_view(packs)[list(holding.values())] + view_boxes[list(holding)]) / 2
+    moved, kept = dict(zip(holding, halfway.tolist(), strict=True)), []
+    for number, spot in enumerate(spots):
         if number in holding:
             pack = sight.packs[holding[number]]
             _see(spot, pack, sight)
             if spot.position.expected_product_id in ("", pack.product_id):
-                spot.box[:] = ((in_view[holding[number]] + spot.box) / 2).tolist()
+                spot.box[:] = moved[number]
         elif (bare[number] or _was_just_bare(spot)) and not (blocked[number] or taken[number]):
             # Bare shelf must show once. A clear frame beside that one, with no pack there, is the second sighting.
             was_missed = spot.misses > 0 and spot.position.standing != STANDING_EMPTY
-            _see(spot, Position(box=box, standing=STANDING_EMPTY), sight)
+            _see(spot, Position(box=to_box_messages(boxes[[number]])[0], standing=STANDING_EMPTY), sight)
             spot.position.sightings += was_missed
         else:
             spot.position.hidden = True
-            spot.position.box.CopyFrom(box)
+            spot.position.box.CopyFrom(to_box_messages(boxes[[number]])[0])
             spot.misses += not blocked[number]
             if spot.misses >= _patience(spot, taken=taken[number]):
                 continue
@@ -50,7 +53,7 @@ def follow_spots(spots: Sequence[Spot], sight: Sight) -> list[Spot]:
     held = set(holding.values())
     newcomers = [pack for number, pack in enumerate(sight.packs) if number not in held]
     occupied = to_boxes(one.box for one in (*newcomers, *(spot.position for spot in kept)))
-    pieces = as_boxes([piece for gap in sight.gaps for piece in _pieces(gap, occupied, packs)])
+    pieces = as_boxes(list(_pieces(sight.gaps, occupied, packs)))
     newcomers += [Position(box=box, standing=STANDING_EMPTY) for box in to_box_messages(pieces[~sight.blocks(pieces)])]
     for number, view_box in enumerate(sight.in_view(to_boxes(one.box for one in newcomers)).tolist()):
         kept.append(Spot(box=view_box, position=Position(id=digest(sight.frame.id, str(number))[:10])))
@@ -68,8 +71,12 @@ def split(box: Array, pitch: float) -> Boxes:
     >>> split(np.array([0, 0, 28, 9]), 10)[:, 2].round().tolist()
     [9.0, 19.0, 28.0]
     """
-    edges = np.linspace(box[0], box[2], int((box[2] - box[0]) / max(pitch, 1) + _ROUNDING) + 1)
+    edges = np.linspace(box[0], box[2], facings_in(box[2] - box[0], pitch) + 1)
     return as_boxes([(left, box[1], right, box[3]) for left, right in pairwise(edges)])
+
+
+def facings_in(width: float, pitch: float) -> int:
+    return max(0, int(width / max(pitch, 1) + _ROUNDING))
 
 
 def _see(spot: Spot, now: Position, sight: Sight) -> None:
@@ -106,16 +113,17 @@ def _patience(spot: Spot, *, taken: bool) -> int:
     return 2**31 if spot.position.standing == STANDING_EMPTY else _LOST_AFTER_FRAMES
 
 
-def _pieces(gap: Array, occupied: Boxes, packs: Boxes) -> Iterator[Array]:
-    """The parts of a gap that no spot accounts for, at the width of the packs nearest to it."""
-    y = centres(occupied)[:, 1]
-    inside = occupied[(gap[1] < y) & (y < gap[3]) & (occupied[:, 0] < gap[2]) & (gap[0] < occupied[:, 2])]
-    inside = inside[np.argsort(inside[:, 0])]
-    nearest = np.argsort(np.abs(centres(packs) - centres(gap)) @ (1, 5))[:4]
-    pitch = float(np.median(sizes(packs)[nearest, 0]) if len(packs) else sizes(gap).min())
-    if not len(inside):
-        yield from split(gap, min(pitch, gap[2] - gap[0]))
-        return
-    for left, right in zip((gap[0], *np.maximum.accumulate(inside[:, 2])), (*inside[:, 0], gap[2]), strict=True):
-        if right > left:
-            yield from split(np.array([left, gap[1], right, gap[3]]), pitch)
+def _pieces(gaps: Boxes, occupied: Boxes, packs: Boxes) -> Iterator[Array]:
+    """The parts of each gap that no spot accounts for, at the width of the packs nearest to it."""
+    y, middles, widths = centres(occupied)[:, 1], centres(packs), sizes(packs)[:, 0]
+    for gap in gaps:
+        inside = occupied[(gap[1] < y) & (y < gap[3]) & (occupied[:, 0] < gap[2]) & (gap[0] < occupied[:, 2])]
+        inside = inside[np.argsort(inside[:, 0])]
+        nearest = np.argsort(np.abs(middles - centres(gap)) @ (1, 5))[:4]
+        pitch = median(widths[nearest].tolist()) if len(packs) else float(sizes(gap).min())
+        if not len(inside):
+            yield from split(gap, min(pitch, gap[2] - gap[0]))
+            continue
+        for left, right in zip((gap[0], *np.maximum.accumulate(inside[:, 2])), (*inside[:, 0], gap[2]), strict=True):
+            if facings_in(right - left, pitch):
+                yield from split(np.array([left, gap[1], right, gap[3]]), pitch)
