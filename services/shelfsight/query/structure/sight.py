@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import chain, repeat, zip_longest
 from statistics import median
 
 import numpy as np
@@ -81,8 +81,9 @@ class Sight:
 
 def _search_scores(facing: Facing) -> dict[str, float]:
     """By this photo alone, so that a wrong label or an old track cannot rule a product out."""
-    parts = zip_longest(facing.product.candidates[:], facing.history[:], facing.tracking[:], fillvalue=0)
-    return {candidate.product_id: candidate.score - history - tracking for candidate, history, tracking in parts}
+    candidates, parts = facing.product.candidates[:], zip_longest(facing.history[:], facing.tracking[:], fillvalue=0)
+    added = chain(map(sum, parts), repeat(0))
+    return {one.product_id: one.score - part for one, part in zip(candidates, added, strict=False)}
 
 
 def _pack(facing: Facing, scores: Mapping[str, float], least_score: float) -> Position:
