@@ -7,8 +7,8 @@ from scenes import at
 from sketches import Shop
 
 from shelfsight.core.errors import InputError, NotFoundError
-from shelfsight.core.times import DAY_MS, system_clock
 from shelfsight.query.figures.files import as_csv, as_parquet
+from shelfsight.query.figures.merged import MergedDays
 from shelfsight.v1.figures_pb2 import FigureQuery, Grouping
 from shelfsight.v1.records_pb2 import CatalogProduct, OpeningSpan, Store
 
@@ -128,16 +128,78 @@ def test_stores_add_up_and_a_silent_day_is_offline(sketch):
     ]
 
 
+def merged_sizes(shop):
+    return [file.size for file in shop.blobs.describe("history/merged")]
+
+
 def test_a_merged_day_is_made_again_when_a_late_frame_comes(sketch):
     for shelf in ("default/leeds/one", "default/leeds/two"):
         sketch.show("aa", hour=4, shelf=shelf)
-    sketch.now_ms = system_clock() + DAY_MS
+    sketch.now_ms = at(48)
     (first,), (again,) = rows(sketch), rows(sketch)
-    assert sketch.blobs.keys("history/merged")
+    assert merged_sizes(sketch) != [0]
 
     sketch.show("aa", hour=1, shelf="default/leeds/two")
 
     assert [row.availability.denominator for row in (first, again, *rows(sketch))] == [3, 3, 4.5]
+
+
+def test_a_frame_that_lands_during_a_merge_is_not_lost(sketch, monkeypatch):
+    sketch.show("aa", hour=4, shelf="default/leeds/one")
+    sketch.now_ms, keys = at(48), sketch.blobs.keys
+
+    def interrupted(folder):
+        listed = keys(folder)
+        monkeypatch.undo()
+        sketch.show("aa", hour=1, shelf="default/leeds/two")
+        return listed
+
+    monkeypatch.setattr(sketch.blobs, "keys", interrupted)
+    sketch.query.totals.merge_finished_days(sketch.library.stores)
+
+    assert rows(sketch)[0].availability.denominator == 3
+
+
+@pytest.mark.parametrize("zone_later", ["Asia/Tokyo", "America/Chicago"])
+def test_merged_days_give_what_their_shelves_files_give(sketch, zone_later):
+    sketch.library.stores.describe(Store(id="default/leeds", time_zone="Asia/Tokyo"))
+    for hour in range(0, 60, 2):
+        sketch.show(("aabbcc", "aa__cc", "aabb??")[hour % 3], hour=hour, shelf=f"default/leeds/{hour % 4}")
+    sketch.query.totals.merge_finished_days(sketch.library.stores)
+    assert sorted(map(bool, merged_sizes(sketch))) == [False, True, True]
+    sketch.library.stores.describe(Store(id="default/leeds", time_zone=zone_later))
+    periods = [
+        {},
+        {"start": "2026-03-03", "end": "2026-03-03"},
+        {"start": "2026-03-03T11:00", "end": "2026-03-04T03:00"},
+    ]
+
+    def everything():
+        return [rows(sketch, *by, **period) for by in ([], ["day", "product"], ["hour", "shelf"]) for period in periods]
+
+    merged = everything()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(MergedDays, "read", lambda days, store_id, _store, date, _: days._hourly(store_id, date))
+        assert everything() == merged
+
+
+def test_a_frame_older_than_its_day_s_tallies_leaves_the_totals_alone(sketch):
+    before = rows(trade(sketch))
+    for key in sketch.blobs.keys("history/tallies"):
+        sketch.blobs.delete(key)
+
+    sketch.show("aabbcc", hour=0.25)
+
+    assert rows(sketch) == before
+
+
+def test_only_the_stores_that_are_named_count(sketch):
+    for store, row in (("leeds", "ab"), ("york", "abc"), ("hull", "abcd")):
+        sketch.show(row, hour=1, shelf=f"default/{store}/cam")
+
+    (total,) = sketch.query.figures.rows(FigureQuery(), ["leeds", "hull"])
+
+    assert total.availability.denominator == 6 * 1.5
 
 
 def test_files_hold_the_same_figures_and_text_stays_text(sketch):

@@ -1,6 +1,6 @@
 """The query service's logic, which the stage, the gRPC API, the page and the commands all share."""
 
-from shelfsight.core.ports import Blobs, State
+from shelfsight.core.ports import Blobs, WatchableState
 from shelfsight.core.times import Clock
 from shelfsight.query.figures.report import Figures
 from shelfsight.query.figures.totals import Totals
@@ -13,7 +13,7 @@ from shelfsight.records.library import Library
 
 
 class Query:
-    def __init__(self, state: State, blobs: Blobs, library: Library, clock: Clock) -> None:
+    def __init__(self, state: WatchableState, blobs: Blobs, library: Library, clock: Clock) -> None:
         self.library = library
         self.clock = clock
         self.shelves = Shelves(state, blobs)

@@ -1,10 +1,15 @@
 """Shelves' present states, their changes and their history: written by the query stage, and read by the API."""
 
+import sys
+from collections.abc import Iterator
+
 from shelfsight.core.names import digest
-from shelfsight.core.ports import Blobs, State
+from shelfsight.core.ports import Blobs, WatchableState
+from shelfsight.core.products import product_key
 from shelfsight.core.times import to_ms
 from shelfsight.query.change_log import ChangeLog
 from shelfsight.query.changes import changes_between
+from shelfsight.query.glances import Glances
 from shelfsight.query.history import History
 from shelfsight.runtime.ledger import Ledger
 from shelfsight.v1.events_pb2 import Event, ShelfUpdate
@@ -13,8 +18,9 @@ from shelfsight.v1.state_pb2 import ChangeBatch
 
 
 class Shelves:
-    def __init__(self, state: State, blobs: Blobs) -> None:
+    def __init__(self, state: WatchableState, blobs: Blobs) -> None:
         self._ledger = Ledger(state, "shelves", ShelfState, ChangeBatch)
+        self._ranges = Glances(state, "shelves", self._range_of)
         self.history = History(blobs)
         self.log = ChangeLog(blobs, "changes", ChangeBatch)
 
@@ -25,6 +31,11 @@ class Shelves:
     def names(self, company: str, store: str = "") -> list[str]:
         return self._ledger.names(f"{company}/{store}" if store else company)
 
+    def holding(self, product_id: str, company: str, store: str = "") -> Iterator[str]:
+        """The names of the shelves that have the product, under any spelling."""
+        wanted = product_key(product_id)
+        return (shelf for shelf, products in self._ranges.of(company, store) if wanted in products)
+
     def handle(self, event: Event) -> list[Event]:
         for update in event.shelves:
             if event.HasField("frame"):
@@ -32,6 +43,10 @@ class Shelves:
             if not event.frame.late:
                 self._make_present(update, event)
         return [event]
+
+    def _range_of(self, shelf: str) -> frozenset[str]:
+        product_ids = {place.product_id for place in self.state(shelf).places}
+        return frozenset(sys.intern(product_key(product_id)) for product_id in product_ids)
 
     def _make_present(self, update: ShelfUpdate, event: Event) -> None:
         def step(present: ShelfState) -> ChangeBatch:

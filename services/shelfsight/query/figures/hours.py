@@ -44,6 +44,15 @@ def hourly_totals(store: Store, shelf: str, day: pa.Table) -> pa.Table:
     return pa.table(columns | {"product_id": product_ids} | dict(zip(AMOUNTS, amounts[:, hours, kept], strict=True)))
 
 
+def daily_totals(store: Store, hourly: pa.Table) -> pa.Table:
+    """Hourly totals added up within each of the store's own days. A row runs from its `hour` to its `last_hour`."""
+    days = hourly.append_column("day", pa.array(local_times(store, milliseconds(hourly["hour"])) // DAY_MS))
+    sums = [("hour", "min"), ("hour", "max"), *((name, "sum") for name in AMOUNTS)]
+    daily = days.group_by(["shelf", "camera", "product_id", "day"], use_threads=False).aggregate(sums)
+    names = {"hour_min": "hour", "hour_max": "last_hour"} | {f"{name}_sum": name for name in AMOUNTS}
+    return daily.rename_columns(names).select([*hourly.column_names, "last_hour"])
+
+
 def hour_starts(store: Store, start_ms: int, end_ms: int) -> Array:
     """From the hour that holds `start_ms`. In some zones they are not UTC's."""
     past_the_hour = local_times(store, np.array([start_ms]))[0] % HOUR_MS

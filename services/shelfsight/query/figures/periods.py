@@ -21,6 +21,9 @@ from shelfsight.v1.review_pb2 import Review
 
 PLACE = ("store", "camera", "shelf", "day", "hour")
 _MOST_HOURS = 366 * 24
+_BEFORE, _AFTER = -1, -2
+"""The steps of hours outside the period."""
+_ANY_PRODUCT = "any"
 _SEEN_KEYS = {"camera": pa.string(), "shelf": pa.string(), "product_id": pa.string(), "step": pa.int64()}
 _NOTHING_SEEN = pa.schema(_SEEN_KEYS | dict.fromkeys(AMOUNTS, pa.float64())).empty_table()
 
@@ -34,9 +37,12 @@ class Period:
 
 
 def read_period(
-    totals: Totals, store: Store, reviews: Sequence[Review], query: FigureQuery, now_ms: int
+    totals: Totals, store: Store, reviews: Sequence[Review], query: FigureQuery, now_ms: int, *, by_product: bool
 ) -> Period | None:
-    """With no end it runs to the store's latest frame, and so the time since then is not offline."""
+    """With no end it runs to the store's latest frame, and so the time since then is not offline.
+
+    Unless `by_product`, every product that has a name is counted as one.
+    """
     address = Address.parse(reviews[0].shelf)
     latest_ms = max(to_ms(review.captured_at) for review in reviews)
     start_ms = read_time(store, query.start) if query.start else 0
@@ -53,13 +59,22 @@ def read_period(
         raise InputError("group_by", "figures by the hour are limited to a year; give a start and an end")
     steps, step_of = _steps(store, edges[:-1], query)
 
+    padded = np.concatenate([[_BEFORE], step_of, [_AFTER]])
+
+    def steps_at(hours: pa.ChunkedArray) -> Array:
+        return np.asarray(padded[np.searchsorted(edges, milliseconds(hours), "right")])
+
+    def suffices(daily: pa.Table) -> bool:
+        return np.array_equal(steps_at(daily["hour"]), steps_at(daily["last_hour"]))
+
     days = [_NOTHING_SEEN]
-    for day in totals.days(address.store_id, int(edges[0]), int(edges[-1])):
-        hours = np.searchsorted(edges, milliseconds(day["hour"]), "right") - 1
-        day = day.append_column("step", pa.array(step_of[np.clip(hours, 0, len(step_of) - 1)]))
-        inside = (hours >= 0) & (hours < len(step_of))
-        days.append(summed(day if inside.all() else day.filter(inside), _SEEN_KEYS, AMOUNTS))
-    seen = pa.concat_tables(days)
+    for day in totals.days(address.store_id, store, int(edges[0]), int(edges[-1]), suffices):
+        day = day.append_column("step", pa.array(own_steps := steps_at(day["hour"])))
+        if not by_product:
+            named = pc.if_else(pc.equal(day["product_id"], NAMELESS), NAMELESS, _ANY_PRODUCT)
+            day = day.drop_columns("product_id").append_column("product_id", named)
+        days.append(summed(day if own_steps.min(initial=0) >= 0 else day.filter(own_steps >= 0), _SEEN_KEYS, AMOUNTS))
+    seen = summed(pa.concat_tables(days), _SEEN_KEYS, AMOUNTS)
 
     def placed(table: pa.Table) -> pa.Table:
         for name in ("camera", "shelf"):

@@ -1,7 +1,7 @@
 """Figures for any grouping and period, from the hourly totals."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import groupby
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 import pyarrow as pa
 
@@ -18,6 +18,7 @@ from shelfsight.records.catalog import counts_as
 from shelfsight.records.library import Library
 from shelfsight.v1.figures_pb2 import Figure, FigureQuery, FigureRow, Grouping
 from shelfsight.v1.records_pb2 import CatalogProduct
+from shelfsight.v1.review_pb2 import Review
 
 _MOST_ROWS = 500_000
 _HOUR_S = 3600
@@ -30,27 +31,35 @@ class Figures:
         self._library = library
         self._clock = clock
 
-    def rows(self, query: FigureQuery) -> list[FigureRow]:
-        """In the order of their groups. Brands and categories are the catalogue's present ones."""
+    def rows(self, query: FigureQuery, stores: Collection[str] = ()) -> list[FigureRow]:
+        """In the order of their groups. Brands and categories are the catalogue's present ones.
+
+        If any `stores` are named, no other counts.
+        """
         query, keys = _cleaned(query), columns_of(query.group_by)
-        find, periods = self._library.catalog.lookup(query.company), list(self._periods(query))
-        if not periods:
-            return []
         wanted = {name: getattr(query, name) for name in RANGE if getattr(query, name)}
+        by_product = not {*keys, *wanted}.isdisjoint(RANGE)
+        if not (periods := list(self._periods(query, stores, by_product=by_product))):
+            return []
+        find, seen = self._library.catalog.lookup(query.company), pa.concat_tables(period.seen for period in periods)
         if query.product_id:
             wanted["product_id"] = counts_as(find, query.product_id) or query.product_id
-        seen = described(pa.concat_tables(period.seen for period in periods), find)
-        table = grouped(seen, pa.concat_tables(period.offline for period in periods), keys, wanted)
+        offline = pa.concat_tables(period.offline for period in periods)
+        table = grouped(described(seen, find) if by_product else seen, offline, keys, wanted)
         if len(table) > _MOST_ROWS:
             raise InputError("group_by", f"more than the limit of {_MOST_ROWS:,} rows; ask for less at a time")
         return [_row(sums, keys, find) for sums in table.to_pylist()]
 
-    def _periods(self, query: FigureQuery) -> Iterator[Period]:
-        reviews = sorted(self._reviews.all(query.company, query.store), key=lambda review: Address.parse(review.shelf))
-        if query.store and not reviews:
+    def _periods(self, query: FigureQuery, stores: Collection[str], *, by_product: bool) -> Iterator[Period]:
+        by_store: dict[str, list[Review]] = defaultdict(list)
+        for review in self._reviews.headers(query.company, query.store):
+            if (shelf := Address.parse(review.shelf)).store in stores or not stores:
+                by_store[shelf.store_id].append(review)
+        if query.store and not by_store:
             raise NotFoundError(f"{query.company}/{query.store}", "no frame has come from this store")
-        for store_id, own in groupby(reviews, key=lambda review: Address.parse(review.shelf).store_id):
-            if period := read_period(self._totals, self._library.stores.get(store_id), list(own), query, self._clock()):
+        for store_id, reviews in by_store.items():
+            store = self._library.stores.get(store_id)
+            if period := read_period(self._totals, store, reviews, query, self._clock(), by_product=by_product):
                 yield period
 
 

@@ -1,33 +1,33 @@
 """Tallies and hourly totals in the blob store, as Parquet files by store, UTC day and shelf."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import pyarrow as pa
 
-from shelfsight.core.names import Address, digest
+from shelfsight.core.names import Address
 from shelfsight.core.ports import Blobs
-from shelfsight.core.times import DAY_MS, MINUTE_MS, Clock
-from shelfsight.core.updates import read_bytes
+from shelfsight.core.times import DAY_MS, Clock
 from shelfsight.query.figures.hours import hourly_totals, milliseconds, tallies_table
+from shelfsight.query.figures.merged import MergedDays
 from shelfsight.query.figures.tallies import Tallies
 from shelfsight.query.history import date_of
 from shelfsight.query.parquet import from_parquet, to_parquet
+from shelfsight.records.stores import Stores
 from shelfsight.v1.records_pb2 import Store
-
-_SETTLED_MS = 2 * MINUTE_MS
-"""A file written since may be written again within the precision of its time, and would look unchanged."""
 
 
 class Totals:
     def __init__(self, blobs: Blobs, clock: Clock) -> None:
         self._blobs = blobs
-        self._clock = clock
+        self._merged = MergedDays(blobs, clock)
 
     def record(self, store: Store, shelf: Address, camera: str, at_ms: int, tallies: Tallies) -> None:
         """A frame that is already there stays as it was first recorded, and a late one takes its exact place."""
         name = f"{shelf.store_id}/{date_of(at_ms)}/{shelf.name}.parquet"
         while True:
             stored = self._blobs.get(f"history/tallies/{name}")
+            if not stored and self._has_expired(name):
+                return
             earlier = [from_parquet(stored.value)] if stored else []
             if earlier and at_ms in milliseconds(earlier[0]["at"]):
                 day = earlier[0]
@@ -38,22 +38,26 @@ class Totals:
             if self._blobs.swap(f"history/tallies/{name}", to_parquet(day), stored.version if stored else None):
                 break
         self._blobs.put(f"history/hourly/{name}", to_parquet(hourly_totals(store, shelf.name, day)))
+        self._merged.outdate(shelf.store_id, date_of(at_ms))
 
-    def days(self, store_id: str, start_ms: int, end_ms: int) -> Iterator[pa.Table]:
-        """The store's hourly totals, for each UTC day that reaches into the period and has any."""
+    def days(
+        self, store_id: str, store: Store, start_ms: int, end_ms: int, suffices: Callable[[pa.Table], bool]
+    ) -> Iterator[pa.Table]:
+        """The store's totals, for each UTC day that reaches into the period and has any.
+
+        They are hourly, unless the day's `daily_totals` are at hand and `suffices` takes them.
+        """
         for midnight in range(start_ms // DAY_MS * DAY_MS, end_ms, DAY_MS):
-            if (table := self._day(f"{store_id}/{date_of(midnight)}")) is not None:
+            if (table := self._merged.read(store_id, store, date_of(midnight), suffices)) is not None:
                 yield table
 
-    def _day(self, name: str) -> pa.Table | None:
-        """A store has a file for each shelf. They are merged once, and again only if a late frame changes one."""
-        files = sorted(self._blobs.describe(f"history/hourly/{name}"), key=lambda file: file.key)
-        if not files:
-            return None
-        key, sources = f"history/merged/{name}.parquet", {b"sources": digest(repr(files)).encode()}
-        if (stored := self._blobs.get(key)) and (merged := from_parquet(stored.value)).schema.metadata == sources:
-            return merged.replace_schema_metadata()
-        table = pa.concat_tables(from_parquet(read_bytes(self._blobs, file.key)) for file in files).combine_chunks()
-        if len(files) > 1 and max(file.modified_ms for file in files) < self._clock() - _SETTLED_MS:
-            self._blobs.put(key, to_parquet(table.replace_schema_metadata(sources)))
-        return table
+    def merge_finished_days(self, stores: Stores, is_stopping: Callable[[], bool] = bool) -> None:
+        """Ahead of the first query, which would otherwise have to."""
+        for store_id, date in self._merged.outdated():
+            if is_stopping():
+                return
+            self._merged.merge(store_id, stores.get(store_id), date)
+
+    def _has_expired(self, name: str) -> bool:
+        """Whether retention has taken a day's tallies. A late frame's alone must not then replace their totals."""
+        return bool(self._blobs.get(f"history/hourly/{name}")) and not self._blobs.get(f"history/tallies/{name}")

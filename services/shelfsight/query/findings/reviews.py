@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterator
 
 from shelfsight.core.errors import NotFoundError
 from shelfsight.core.names import Address
-from shelfsight.core.ports import Blobs, State
+from shelfsight.core.ports import Blobs, State, WatchableState
 from shelfsight.core.times import to_timestamp
 from shelfsight.core.updates import copied, read, read_all, update
 from shelfsight.query.change_log import ChangeLog
 from shelfsight.query.findings.docket import Docket, open_findings
+from shelfsight.query.glances import Glances
 from shelfsight.query.structure.layouts import positions_of
 from shelfsight.query.structure.stock import stocks_of
 from shelfsight.v1 import layout_pb2
@@ -20,9 +21,11 @@ _FOLDER = "reviews"
 
 
 class Reviews:
-    def __init__(self, state: State, blobs: Blobs) -> None:
+    def __init__(self, state: WatchableState, blobs: Blobs) -> None:
         self._state = state
         self._blobs = blobs
+        self._headers = Glances(state, _FOLDER, self._header)
+        self._overviews = Glances(state, _FOLDER, self._overview_unless_retired)
         self.log = ChangeLog(blobs, "finding-events", FindingBatch)
 
     def find(self, shelf: str) -> Review:
@@ -37,6 +40,10 @@ class Reviews:
     def all(self, company: str, store: str = "") -> Iterator[Review]:
         return read_all(self._state, f"{_FOLDER}/{company}/{store}".rstrip("/"), Review)
 
+    def headers(self, company: str, store: str = "") -> list[Review]:
+        """Reviews without their layouts and spots, which makes them quick to list. Do not edit them."""
+        return [header for _, header in self._headers.of(company, store)]
+
     def companies(self) -> list[str]:
         return sorted({key.split("/")[1] for key in self._state.keys(_FOLDER)})
 
@@ -47,7 +54,8 @@ class Reviews:
         return overview_of(self.get(shelf))
 
     def overviews(self, company: str, store: str = "") -> list[Overview]:
-        return [overview_of(review) for review in self.all(company, store) if not review.retired]
+        """Do not edit them."""
+        return [overview for _, overview in self._overviews.of(company, store) if overview]
 
     def amend(self, shelf: str, at_ms: int, step: Callable[[Docket], object]) -> Review:
         """Commits what `step` changes together with its events, and then publishes those. It may run more than once.
@@ -79,6 +87,16 @@ class Reviews:
         """From the records, for a state that has been lost or has fallen behind them."""
         for review in read_all(self._blobs, _FOLDER, Review):
             _keep_newer(self._state, f"{_FOLDER}/{review.shelf}", review)
+
+    def _header(self, shelf: str) -> Review:
+        review = self.find(shelf)
+        review.ClearField("layout")
+        review.ClearField("spots")
+        # Only a copy lets go of the cleared fields' memory.
+        return copied(review)
+
+    def _overview_unless_retired(self, shelf: str) -> Overview | None:
+        return None if (review := self.find(shelf)).retired else overview_of(review)
 
     def _record(self, finding: Finding) -> None:
         def change(recorded: Finding) -> None:

@@ -35,7 +35,7 @@ def check_silence(reviews: Reviews, stores: Stores, now_ms: int, minutes: float,
         elif review.leads_camera and not is_known_silent(review):
             report_silence(docket, camera, minutes)
 
-    for review in (review for company in reviews.companies() for review in reviews.all(company)):
+    for review in (review for company in reviews.companies() for review in reviews.headers(company)):
         if review.outbox or is_overdue(review):
             reviews.amend(review.shelf, now_ms, step)
 

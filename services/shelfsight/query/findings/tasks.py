@@ -4,9 +4,9 @@ import heapq
 from collections.abc import Iterator
 
 from shelfsight.core.errors import ConflictError, InputError, NotFoundError
-from shelfsight.core.names import tidied
+from shelfsight.core.names import Address, tidied
 from shelfsight.core.ports import Blobs
-from shelfsight.core.times import Clock, to_datetime, to_ms
+from shelfsight.core.times import DAY_MS, Clock, to_datetime, to_ms
 from shelfsight.core.updates import read
 from shelfsight.query.findings.docket import Docket, open_findings, urgency
 from shelfsight.query.findings.reviews import Reviews, finding_key
@@ -17,6 +17,7 @@ from shelfsight.v1.findings_pb2 import RESOLUTION_FALSE_ALARM, RESOLUTION_NONE_I
 
 _SHORTAGES = (findings_pb2.FINDING_KIND_OUT_OF_STOCK, findings_pb2.FINDING_KIND_LOW_STOCK)
 _LONGEST_NOTE = 2000
+_MOST_DAYS_LISTED_APART = 62
 
 
 class Tasks:
@@ -28,7 +29,7 @@ class Tasks:
     def open(self, company: str, store: str = "") -> list[Finding]:
         """The most urgent kind first, and then the oldest."""
         return sorted(
-            (one for review in self._reviews.all(company, store) for one in open_findings(review)), key=urgency
+            (one for review in self._reviews.headers(company, store) for one in open_findings(review)), key=urgency
         )
 
     def get(self, finding_id: str) -> Finding:
@@ -42,7 +43,7 @@ class Tasks:
         """Open and closed, store by store, in the order in which they opened."""
         first, last = (f"{to_datetime(at_ms):%Y%m%d}" for at_ms in (start_ms, end_ms or 2**47))
         after = after_id and finding_key(after_id)
-        for key in self._keys(company, store):
+        for key in self._keys(company, store, start_ms, end_ms, after):
             if key > after and first <= key.split("/")[-2] <= last:
                 finding = read(self._blobs, key, Finding)
                 if start_ms <= to_ms(finding.opened_at) and (end_ms is None or to_ms(finding.opened_at) < end_ms):
@@ -51,8 +52,10 @@ class Tasks:
     def closed(self, company: str, store: str = "", limit: int = 50) -> list[Finding]:
         """The most recently opened first."""
         still_open = {finding_key(finding.id) for finding in self.open(company, store)}
-        keys = (key for key in self._keys(company, store) if key not in still_open)
-        newest = heapq.nlargest(limit, keys, key=lambda key: key.rpartition("/")[2])
+        for start_ms in (self._clock() - DAY_MS, 0):
+            keys = (key for key in self._keys(company, store, start_ms) if key not in still_open)
+            if len(newest := heapq.nlargest(limit, keys, key=lambda key: key.rpartition("/")[2])) == limit:
+                break
         return [read(self._blobs, key, Finding) for key in newest]
 
     def close(self, finding_id: str, reason: Resolution.ValueType, author: str, note: str = "") -> Finding:
@@ -78,8 +81,22 @@ class Tasks:
             raise ConflictError(finding_id, f"it is already closed, as {resolution_name(finding.resolution)}")
         return finding
 
-    def _keys(self, company: str, store: str) -> list[str]:
-        return self._blobs.keys(f"findings/{company}/{store}".rstrip("/"))
+    def _keys(
+        self, company: str, store: str, start_ms: int, end_ms: int | None = None, after: str = ""
+    ) -> Iterator[str]:
+        """In order, with at least those of the period that follow `after`. A folder is listed when it is reached."""
+        reviews = self._reviews.headers(company, store)
+        # A silence is dated by this clock, which may be a little behind a camera's.
+        first_ms = max(start_ms, min((review.first_frame_ms for review in reviews), default=0) - DAY_MS)
+        last_ms = min(end_ms or 2**47, max([self._clock(), *(to_ms(one.captured_at) for one in reviews)]))
+        midnights = range(first_ms // DAY_MS * DAY_MS, last_ms + 1, DAY_MS)
+        days = (
+            [f"/{to_datetime(one):%Y%m%d}" for one in midnights] if len(midnights) <= _MOST_DAYS_LISTED_APART else [""]
+        )
+        for store_id in dict.fromkeys(Address.parse(review.shelf).store_id for review in reviews):
+            for folder in (f"findings/{store_id}{day}" for day in days):
+                if f"{folder}/" >= after[: len(folder) + 1]:
+                    yield from self._blobs.keys(folder)
 
 
 def _unlearn(docket: Docket, subject: str, finding: Finding) -> None:
