@@ -90,9 +90,8 @@ class Tasks:
         first_ms = max(start_ms, min((review.first_frame_ms for review in reviews), default=0) - DAY_MS)
         last_ms = min(end_ms or 2**47, max([self._clock(), *(to_ms(one.captured_at) for one in reviews)]))
         midnights = range(first_ms // DAY_MS * DAY_MS, last_ms + 1, DAY_MS)
-        days = (
-            [f"/{to_datetime(one):%Y%m%d}" for one in midnights] if len(midnights) <= _MOST_DAYS_LISTED_APART else [""]
-        )
+        is_short = len(midnights) <= _MOST_DAYS_LISTED_APART
+        days = [f"/{to_datetime(midnight):%Y%m%d}" for midnight in midnights] if is_short else [""]
         for store_id in dict.fromkeys(Address.parse(review.shelf).store_id for review in reviews):
             for folder in (f"findings/{store_id}{day}" for day in days):
                 if f"{folder}/" >= after[: len(folder) + 1]:
