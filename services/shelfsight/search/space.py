@@ -79,9 +79,6 @@ class SearchSpace:
         copy.refit_if_due()
         return Found(namings, yardstick)
 
-    def measure(self, company: str, store: str, vectors: Vectors) -> Yardstick:
-        return self.search(company, store, vectors).yardstick
-
     def examples(self, company: str, limit: int, product_ids: Sequence[str] | None = None) -> tuple[Examples, int]:
         """The newest labelled crops, followed by pack shots; and how many are crops."""
         crops, shots = (self._index.newest(company, kind, limit, product_ids) for kind in (Kind.CROP, Kind.PACK_SHOT))
