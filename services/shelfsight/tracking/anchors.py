@@ -65,8 +65,7 @@ def _lay(memory: Tracks, update: LabellingUpdate, positions: Sequence[int], *, c
     boxes = warped(to_boxes(label.box for label in labels), update.placement.to_view)
     rows, columns, ious = overlaps(boxes, boxes_of(tracks), _LEAST_OVERLAP)
     has_track = marked(rows, len(labels))
-    unbroken = [track.unbroken_since_ms <= captured_ms and (track.confirmed or not track.misses) for track in tracks]
-    fits = np.array(unbroken, bool)[columns]
+    fits = np.array([_has_stayed_since(track, captured_ms) for track in tracks], bool)[columns]
     if comparable:
         fits &= np.vecdot(vectors[rows], unit(vectors_of(tracks, vectors.shape[1]))[columns]) >= _LEAST_LIKENESS
     rows, columns = rows[fits], columns[fits]
@@ -91,6 +90,11 @@ def _lay(memory: Tracks, update: LabellingUpdate, positions: Sequence[int], *, c
         anchor.captured_ms, anchor.checked = captured_ms, label.checked
         _obey(track, anchor, memory)
         _hold(track, anchor)
+
+
+def _has_stayed_since(track: Track, at_ms: int) -> bool:
+    left_ms, back_ms = track.away_ms or (0, 0)
+    return track.unbroken_since_ms <= at_ms and (track.confirmed or not track.misses) and not left_ms < at_ms < back_ms
 
 
 def _obey(track: Track, anchor: Anchor, memory: Tracks) -> None:

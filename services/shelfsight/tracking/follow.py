@@ -71,6 +71,8 @@ def _continue(tracks: Mapping[int, Track], seen: Sightings) -> None:
     for track in tracks.values():
         track.doubts = 0
         track.sightings += 1
+        if track.misses and not track.confirmed:
+            track.away_ms[:] = track.last_seen_ms, seen.at_ms
     # A half-covered crop teaches the track nothing.
     taught = {position: track for position, track in tracks.items() if not seen.blocked[position]}
     means = vectors_of(list(taught.values()), seen.vectors.shape[1])

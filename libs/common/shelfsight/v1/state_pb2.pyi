@@ -448,6 +448,7 @@ class Track(_message.Message):
     UNLIKE_FIELD_NUMBER: _builtins.int
     LABELLED_VECTOR_FIELD_NUMBER: _builtins.int
     VERDICT_FIELD_NUMBER: _builtins.int
+    AWAY_MS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     shelf: _builtins.str
     vector: _builtins.bytes
@@ -482,6 +483,10 @@ class Track(_message.Message):
     def verdict(self) -> Global___Verdict:
         """It names the track in place of `guess` and `anchors`. Absent while a label is fresh, and without a ranker."""
 
+    @_builtins.property
+    def away_ms(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """If it has lost its place and come back: the frames on either side. A label from between them is of another pack."""
+
     def __init__(
         self,
         *,
@@ -503,10 +508,11 @@ class Track(_message.Message):
         unlike: _builtins.str = ...,
         labelled_vector: _builtins.bytes = ...,
         verdict: Global___Verdict | None = ...,
+        away_ms: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["verdict", b"verdict"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["anchors", b"anchors", "box", b"box", "confidence", b"confidence", "confirmed", b"confirmed", "doubts", b"doubts", "empties", b"empties", "first_seen_ms", b"first_seen_ms", "guess", b"guess", "id", b"id", "labelled_vector", b"labelled_vector", "last_seen_ms", b"last_seen_ms", "misses", b"misses", "shelf", b"shelf", "sightings", b"sightings", "unbroken_since_ms", b"unbroken_since_ms", "unlike", b"unlike", "vector", b"vector", "verdict", b"verdict"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["anchors", b"anchors", "away_ms", b"away_ms", "box", b"box", "confidence", b"confidence", "confirmed", b"confirmed", "doubts", b"doubts", "empties", b"empties", "first_seen_ms", b"first_seen_ms", "guess", b"guess", "id", b"id", "labelled_vector", b"labelled_vector", "last_seen_ms", b"last_seen_ms", "misses", b"misses", "shelf", b"shelf", "sightings", b"sightings", "unbroken_since_ms", b"unbroken_since_ms", "unlike", b"unlike", "vector", b"vector", "verdict", b"verdict"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
