@@ -42,16 +42,20 @@ def list_(*, as_json: AsJson = False, config: Config = None, data_dir: DataDir =
 @dead_letters.command()
 def retry(ids: Ids = None, *, every: All = False, config: Config = None, data_dir: DataDir = None) -> None:
     """Send them again to the stage that set them aside."""
+    from shelfsight.runtime.dead_letters import event_in
+    from shelfsight.runtime.deaths import Deaths
+
     with opened(config, data_dir) as (system, _):
         letters = _chosen(system, ids or (), every=every)
         for letter in letters:
+            Deaths(system.state, letter.stage).pardon(event_in(letter).id)
             system.library.dead_letters.retry(letter)
         tell(f"Queued {counted(len(letters), 'event')}.")
 
 
 @dead_letters.command()
 def drop(ids: Ids = None, *, every: All = False, config: Config = None, data_dir: DataDir = None) -> None:
-    """Forget them. A frame's photo stays in the records."""
+    """Forget them. A frame's photo stays in the records until retention deletes it."""
     with opened(config, data_dir) as (system, _):
         letters = _chosen(system, ids or (), every=every)
         for letter in letters:

@@ -12,6 +12,7 @@ from shelfsight.app.services import Service
 from shelfsight.app.system import System
 from shelfsight.core.errors import InputError, OnError
 from shelfsight.core.label_history import WINDOW_MS
+from shelfsight.core.names import digest
 from shelfsight.core.times import to_ms
 from shelfsight.core.updates import copied, read
 from shelfsight.detect.stage import DetectStage
@@ -105,8 +106,9 @@ def _all_examples(library: Library) -> Iterator[Event]:
 def _restore_cameras(system: System, labellings: Sequence[Labelling]) -> int:
     """Sends the last frames and 30 days of labels again, in order, for each camera whose tracks are lost."""
     frames: dict[str, list[FrameRef]] = defaultdict(list)
+    set_aside = system.library.dead_letters.event_ids()
     for frame in system.library.frames.all():
-        if frame.captured_ms <= system.clock() + MOST_AHEAD_MS:
+        if frame.captured_ms <= system.clock() + MOST_AHEAD_MS and digest(frame.key) not in set_aside:
             newest = frames[str(frame.camera)]
             (heapq.heappushpop if len(newest) == _LAST_FRAMES else heapq.heappush)(newest, frame)
     labelled: dict[str, list[Labelling]] = defaultdict(list)

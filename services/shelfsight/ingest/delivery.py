@@ -20,7 +20,9 @@ class Delivery:
 
 
 def from_inbox(inbox: Inbox) -> list[Delivery]:
-    keys = inbox.waiting()[:_MOST_FROM_INBOX]
+    # A listing may miss a message that is posted meanwhile, and show a later one. A second listing has both.
+    seen = inbox.waiting()
+    keys = [key for key in inbox.waiting() if key <= seen[-1]][:_MOST_FROM_INBOX] if seen else []
     return [Delivery(message, partial(inbox.discard, key)) for key in keys if (message := inbox.open(key))]
 
 

@@ -16,7 +16,8 @@ from shelfsight.core.topics import Topic
 from shelfsight.core.updates import read, update
 from shelfsight.ingest.delivery import Delivery
 from shelfsight.ingest.paths import camera_of
-from shelfsight.records.frames import Frames
+from shelfsight.records.frames import FrameRef, Frames
+from shelfsight.runtime.deaths import Deaths, LethalError
 from shelfsight.runtime.wire import message_of
 from shelfsight.v1.events_pb2 import Event
 from shelfsight.v1.state_pb2 import TakenFiles
@@ -44,6 +45,7 @@ class Watcher:
         self._source = source
         self._frames = frames
         self._state = state
+        self._deaths = Deaths(state, "watcher")
         self._clock = clock
         self._patience_ms = patience_s * SECOND_MS
         self._still_since: dict[BlobInfo, int] = {}
@@ -55,16 +57,16 @@ class Watcher:
         folders: dict[str, list[BlobInfo]] = defaultdict(list)
         for file in self._source.files.describe(""):
             if is_frame_file(file.key):
-                folders[str(PurePosixPath(file.key).parent)].append(file)
+                folders[_folder_of(file)].append(file)
         new = {folder: self._untaken(folder, files) for folder, files in folders.items()}
         earlier, now_ms = self._still_since, self._clock()
         self._still_since = {file: earlier.get(file, now_ms) for files in new.values() for file in files}
         self._ready = {file: event for file, event in self._ready.items() if file in self._still_since}
         return [
             delivery
-            for folder, files in new.items()
+            for files in new.values()
             if self._has_settled(files, earlier)
-            for delivery in self._deliveries(folder, [file for file in files if file in earlier])
+            for delivery in self._deliveries([file for file in files if file in earlier])
         ]
 
     def _has_settled(self, files: Sequence[BlobInfo], earlier: dict[BlobInfo, int]) -> bool:
@@ -79,7 +81,7 @@ class Watcher:
             update(self._state, self._key(folder), TakenFiles, lambda now: [now.signatures.pop(one, 0) for one in gone])
         return [file for name, file in names.items() if taken.get(name) != _signature(file)]
 
-    def _deliveries(self, folder: str, files: Sequence[BlobInfo]) -> Iterator[Delivery]:
+    def _deliveries(self, files: Sequence[BlobInfo]) -> Iterator[Delivery]:
         for file in files:
             if file not in self._ready and file not in self._refused and (event := self._take(file)):
                 self._ready[file] = event
@@ -87,7 +89,7 @@ class Watcher:
         ready.sort(key=lambda file: (to_ms(self._ready[file].frame.captured_at), file.key))
         for file in ready:
             message = message_of(Topic.ARRIVED, self._ready[file])
-            yield Delivery(message, partial(self._mark_taken, folder, file))
+            yield Delivery(message, partial(self._mark_taken, file))
 
     def _take(self, file: BlobInfo) -> Event | None:
         source = f"{self._source.name}/{file.key}"
@@ -107,20 +109,37 @@ class Watcher:
             return None
         if stored is None or len(stored.value) != file.size:
             return None
-        try:
-            check_whole(stored.value, source)
-        except InputError:
-            if self._clock() - self._still_since[file] < self._patience_ms:
-                return None
+        if self._may_yet_be_finished(file, stored.value, source):
+            return None
         time = self._frames.capture_time(camera, source, stored.value, stored.modified_ms)
-        return self._frames.keep(camera, source, stored.value, time)
+        frame = FrameRef(time[0], camera, digest(stored.value))
+        # The note of what has been taken is in the state, and may have been lost with it.
+        event = None if self._frames.is_pruned(frame) else self._frames.keep(camera, source, stored.value, time)
+        if event and not self._frames.has_result(frame):
+            return event
+        self._mark_taken(file)
+        return None
 
-    def _mark_taken(self, folder: str, file: BlobInfo) -> None:
+    def _may_yet_be_finished(self, file: BlobInfo, photo: bytes, source: str) -> bool:
+        """A file that is beyond hope goes on to ingest, which sets it aside with its reason."""
+        try:
+            self._deaths.risk(f"{source} {_signature(file)}", source, partial(check_whole, photo, source))
+        except LethalError:
+            return False
+        except InputError:
+            return self._clock() - self._still_since[file] < self._patience_ms
+        return False
+
+    def _mark_taken(self, file: BlobInfo) -> None:
         mark = {digest(file.key): _signature(file)}
-        update(self._state, self._key(folder), TakenFiles, lambda taken: taken.signatures.update(mark))
+        update(self._state, self._key(_folder_of(file)), TakenFiles, lambda taken: taken.signatures.update(mark))
 
     def _key(self, folder: str) -> str:
         return f"taken/{digest(self._source.name, folder)}"
+
+
+def _folder_of(file: BlobInfo) -> str:
+    return str(PurePosixPath(file.key).parent)
 
 
 def _signature(file: BlobInfo) -> int:

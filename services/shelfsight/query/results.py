@@ -16,14 +16,15 @@ class Results:
 
     def keep(self, result: FrameResult) -> None:
         """A frame that is already there stays as it was first reported."""
-        self._blobs.swap(
-            _key(FrameRef.parse(Address.parse(result.camera), result.frame.id)), result.SerializeToString(), None
-        )
+        frame = FrameRef.parse(Address.parse(result.camera), result.frame.id)
+        self._blobs.swap(frame.result_key, result.SerializeToString(), None)
 
     def get(self, camera: str, frame_id: str) -> FrameResult:
-        stored = self._blobs.get(_key(FrameRef.parse(Address.parse(camera), frame_id)))
+        stored = self._blobs.get(FrameRef.parse(Address.parse(camera), frame_id).result_key)
         if stored is None:
-            raise NotFoundError(frame_id, f"the camera {camera} has no result for such a frame")
+            raise NotFoundError(
+                frame_id, f"the camera {camera} has no result for such a frame, or retention has deleted it"
+            )
         return FrameResult.FromString(stored.value)
 
     def frames(self, camera: str, start_ms: int = 0, end_ms: int | None = None, newest: int = 0) -> list[FrameRef]:
@@ -37,7 +38,3 @@ class Results:
         return [one for one in frames if start_ms <= one.captured_ms and (end_ms is None or one.captured_ms < end_ms)][
             -newest:
         ]
-
-
-def _key(frame: FrameRef) -> str:
-    return f"results/{frame.camera}/{frame.id[:8]}/{frame.id}"

@@ -3,7 +3,7 @@
 import fcntl
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
@@ -11,6 +11,9 @@ from shelfsight.adapters.outages import outage_of
 from shelfsight.core.names import digest
 from shelfsight.core.ports import BlobInfo, Stored
 from shelfsight.vision.photos import find_files
+
+_ATTEMPTS = 20
+"""To make a folder and hold it, while others may be removing it as empty."""
 
 
 class FolderBlobs:
@@ -28,12 +31,11 @@ class FolderBlobs:
         return Stored(value, digest(value), status.st_mtime_ns // 10**6)
 
     def put(self, key: str, value: bytes) -> None:
-        with self._folder_of(key):
+        with self._folder_of(key, fcntl.LOCK_SH):
             self._write(self._path(key), value)
 
     def swap(self, key: str, value: bytes, version: str | None) -> bool:
-        with self._folder_of(key) as folder:
-            fcntl.flock(folder, fcntl.LOCK_EX)
+        with self._folder_of(key, fcntl.LOCK_EX):
             stored = self.get(key)
             if (stored.version if stored else None) != version:
                 return False
@@ -52,6 +54,11 @@ class FolderBlobs:
     def delete(self, key: str) -> None:
         with outage_of(str(self._root), OSError):
             self._path(key).unlink(missing_ok=True)
+        # Retention would else leave millions of empty folders. It stops at one that is in use or not empty.
+        with suppress(OSError):
+            for folder in Path(key).parents[:-2]:
+                with _locked(self._root / folder, fcntl.LOCK_EX | fcntl.LOCK_NB):
+                    (self._root / folder).rmdir()
 
     def _path(self, key: str) -> Path:
         if key.startswith("/") or ".." in key.split("/"):
@@ -59,17 +66,20 @@ class FolderBlobs:
         return self._root / key
 
     @contextmanager
-    def _folder_of(self, key: str) -> Iterator[int]:
-        with outage_of(str(self._root), OSError):
-            parent = self._path(key).parent
-            parent.mkdir(parents=True, exist_ok=True)
-            folder = os.open(parent, os.O_RDONLY)
-            try:
-                yield folder
-                if self._durable:
-                    os.fsync(folder)
-            finally:
-                os.close(folder)
+    def _folder_of(self, key: str, lock: int) -> Iterator[None]:
+        parent = self._path(key).parent
+        with outage_of(str(self._root), OSError), ExitStack() as stack:
+            for attempts_left in reversed(range(_ATTEMPTS)):
+                try:
+                    parent.mkdir(parents=True, exist_ok=True)
+                    folder = stack.enter_context(_locked(parent, lock))
+                    break
+                except (FileNotFoundError, FileExistsError):
+                    if not attempts_left:
+                        raise
+            yield
+            if self._durable:
+                os.fsync(folder)
 
     def _write(self, path: Path, value: bytes) -> None:
         with NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as draft:
@@ -82,3 +92,16 @@ class FolderBlobs:
             except OSError:
                 os.unlink(draft.name)
                 raise
+
+
+@contextmanager
+def _locked(path: Path, lock: int) -> Iterator[int]:
+    """A folder is removed only under its lock."""
+    folder = os.open(path, os.O_RDONLY)
+    try:
+        fcntl.flock(folder, lock)
+        if not os.path.samestat(os.fstat(folder), path.stat()):
+            raise FileNotFoundError(path)
+        yield folder
+    finally:
+        os.close(folder)

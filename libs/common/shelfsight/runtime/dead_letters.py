@@ -1,11 +1,13 @@
 """Messages that a stage could not handle, kept in the blob store until someone retries or drops them."""
 
+from google.protobuf.message import DecodeError
+
 from shelfsight.core.names import digest
 from shelfsight.core.ports import Blobs, Message
 from shelfsight.core.times import Clock, to_ms, to_timestamp
 from shelfsight.core.updates import read_all
 from shelfsight.runtime.inbox import Inbox
-from shelfsight.v1.events_pb2 import DeadLetter, Envelope
+from shelfsight.v1.events_pb2 import DeadLetter, Envelope, Event
 
 _FOLDER = "dead-letters"
 
@@ -34,6 +36,9 @@ class DeadLetters:
     def count(self) -> int:
         return len(self._blobs.keys(_FOLDER))
 
+    def event_ids(self) -> set[str]:
+        return {event_in(letter).id for letter in self.all()}
+
     def retry(self, letter: DeadLetter) -> None:
         self._inbox.post(Message(letter.envelope.topic, letter.envelope.key, letter.envelope.value))
         self.drop(letter)
@@ -43,3 +48,11 @@ class DeadLetters:
         key = f"{_FOLDER}/{letter.id}"
         if (stored := self._blobs.get(key)) and DeadLetter.FromString(stored.value) == letter:
             self._blobs.delete(key)
+
+
+def event_in(letter: DeadLetter) -> Event:
+    """Empty if it holds none."""
+    try:
+        return Event.FromString(letter.envelope.value)
+    except DecodeError:
+        return Event()
