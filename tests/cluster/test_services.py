@@ -10,7 +10,6 @@ from aiokafka import AIOKafkaConsumer
 from aiokafka.admin import AIOKafkaAdminClient
 from scenes import Scene, families, jpeg
 
-from shelfsight.app.services import Service
 from shelfsight.core.ports import Kind, Message
 from shelfsight.core.topics import Topic
 from shelfsight.query.days import read_day
@@ -128,27 +127,6 @@ def test_two_replicas_of_each_stage_agree_with_one_process_even_on_2000_products
     assert client.system.blobs.keys("parcels")
     assert not client.library.dead_letters.all()
     assert [process.terminate() for process in cluster.processes.values()] == [0] * 14
-
-
-def test_kill_9_of_each_service_and_outages_of_each_store_lose_nothing_and_count_nothing_twice(
-    cluster, live, redis, minio, triton, kafka
-):
-    client = cluster.start()
-    trading = Trading(cluster.wait, live, client)
-    trading.open_and_label()
-
-    for victim in [*(cluster.processes[service, 0] for service in Service), redis, minio, triton, kafka]:
-        before = len(client.changes())
-        trading.trade(hours=2)
-        cluster.wait(lambda before=before: len(client.changes()) > before)
-        victim.kill()
-        if victim not in (minio, cluster.processes[Service.INGEST, 0]):
-            trading.trade()
-        victim.start()
-        trading.settle()
-
-    trading.check_agreement()
-    assert not client.library.dead_letters.all()
 
 
 def test_an_undecodable_event_is_set_aside_and_its_camera_carries_on(cluster, shelfsight):

@@ -56,6 +56,18 @@ def qdrant_url(tmp_path_factory):
         yield f"http://127.0.0.1:{server.ready().port}"
 
 
+@pytest.fixture
+def cluster_settings(namespace, kafka, redis, triton, bucket, qdrant_url):
+    return {
+        "namespace": namespace,
+        "kafka": kafka.settings.model_dump(exclude_none=True),
+        "redis": {"url": redis.url},
+        "qdrant": {"url": qdrant_url},
+        "triton": {"address": triton.address},
+        "s3": {"bucket": bucket.bucket, "endpoint": bucket.endpoint, **launch.S3_KEYS},
+    }
+
+
 def new_bucket(minio, name):
     address = f"127.0.0.1:{minio.port}"
     client = Minio(

@@ -74,3 +74,8 @@ def triton(folder, repository, extra=None):
 def local_qdrant(folder):
     port = free_port()
     return Process([sys.executable, Path(__file__).with_name("qdrant_over_http.py"), port], folder / "log", port=port)
+
+
+def relay(folder, to_port):
+    port = free_port()
+    return Process([sys.executable, Path(__file__).with_name("relay.py"), port, to_port], folder / "log", port=port)

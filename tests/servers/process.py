@@ -1,18 +1,25 @@
+import itertools
 import os
+import random
+import resource
 import signal
 import socket
 import subprocess
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 TOOLS = Path(__file__).parents[2] / ".tools"
+_PORTS = itertools.cycle(random.Random(os.getpid()).sample(range(20_000, 32_000), 12_000))
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """Below those that the kernel hands out, or a connection might take it while its server starts or restarts."""
+    for port in _PORTS:
+        with socket.socket() as probe, suppress(OSError):
+            probe.bind(("127.0.0.1", port))
+            return port
+    raise AssertionError
 
 
 def eventually(check, timeout_s=120, describe=None):
@@ -34,8 +41,14 @@ class Process:
     def start(self):
         with self.log.open("ab") as log:
             self._began_at = log.tell()
+            # Python ignores SIGXFSZ, and so will the child: under `full_disk` its writes fail, and it lives to see it.
             self.child = subprocess.Popen(
-                self.command, stdout=log, stderr=log, env=os.environ | self.env, start_new_session=True
+                self.command,
+                stdout=log,
+                stderr=log,
+                env=os.environ | self.env,
+                start_new_session=True,
+                restore_signals=False,
             )
 
     def output(self):
@@ -61,6 +74,15 @@ class Process:
         with suppress(ProcessLookupError):
             os.killpg(self.child.pid, signal.SIGKILL)
         self.child.wait()
+
+    @contextmanager
+    def full_disk(self):
+        """The kernel refuses each of this process's writes to a file, and no other's."""
+        pid, limits = self.child.pid, resource.getrlimit(resource.RLIMIT_FSIZE)
+        resource.prlimit(pid, resource.RLIMIT_FSIZE, (0, limits[1]))
+        yield
+        if self.child.poll() is None:
+            resource.prlimit(pid, resource.RLIMIT_FSIZE, limits)
 
     def terminate(self):
         self.child.terminate()
