@@ -1,5 +1,6 @@
 """Messages on their way to the bus. Any process may post one, whether or not the services are running."""
 
+import threading
 import time
 from uuid import uuid4
 
@@ -14,11 +15,18 @@ _FOLDER = "inbox"
 class Inbox:
     def __init__(self, blobs: Blobs) -> None:
         self._blobs = blobs
+        self._posted = threading.Event()
 
     def post(self, message: Message) -> None:
         self._blobs.put(
             f"{_FOLDER}/{time.time_ns():020}-{uuid4().hex[:8]}", Envelope(**vars(message)).SerializeToString()
         )
+        self._posted.set()
+
+    def wait(self, timeout_s: float) -> None:
+        """Ends early when this process posts. Another's messages are found only by looking."""
+        self._posted.wait(timeout_s)
+        self._posted.clear()
 
     def announce(self, event: Event) -> None:
         """An event with no id gets one of its own."""
