@@ -10,6 +10,7 @@ from shelfsight.adapters.redis_state import RedisState
 from shelfsight.adapters.s3_blobs import S3Blobs
 from shelfsight.adapters.sqlite_state import SqliteState
 from shelfsight.core.errors import OutageError
+from shelfsight.core.settings.servers import RedisSettings
 from shelfsight.core.times import MINUTE_MS, system_clock
 
 REDIS, S3 = (pytest.param(name, marks=pytest.mark.cluster) for name in ("redis", "s3"))
@@ -20,7 +21,7 @@ def opener(request):
     return {
         "sqlite": lambda: SqliteState(get("tmp_path") / "state.sqlite"),
         "folder": lambda: FolderBlobs(get("tmp_path") / "blobs"),
-        "redis": lambda: RedisState(get("redis").url, get("namespace")),
+        "redis": lambda: RedisState(RedisSettings(url=get("redis").url), get("namespace")),
         "s3": lambda: S3Blobs(get("bucket").model_copy(update={"prefix": "/under/here/"})),
     }[request.param]
 
@@ -108,6 +109,6 @@ def test_a_missing_bucket_is_an_outage_and_not_an_empty_store(bucket):
 
 def test_a_server_that_is_away_is_an_outage():
     with pytest.raises(OutageError, match="Redis") as raised:
-        RedisState(f"redis://:hunter2@127.0.0.1:{free_port()}", "test").get("a")
+        RedisState(RedisSettings(url=f"redis://:hunter2@127.0.0.1:{free_port()}"), "test").get("a")
 
     assert "hunter2" not in str(raised.value)

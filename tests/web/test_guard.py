@@ -29,7 +29,7 @@ def test_only_localhost_addresses_and_listed_names_are_answered(tmp_path):
             "other.example",
             "localhost.other.example",
         )
-        answers = [httpx.get(f"{address}api/companies", headers={"Host": host}) for host in hosts]
+        answers = [httpx.get(f"{address}api/session", headers={"Host": host}) for host in hosts]
 
     assert [answer.status_code for answer in answers] == [200, 200, 200, 200, 403, 403]
     assert "web.hosts" in answers[-1].json()["error"]

@@ -8,16 +8,28 @@ import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
+from shelfsight.app.grpc_gate import GateInterceptor
 from shelfsight.app.services import Service
 from shelfsight.app.system import System
 from shelfsight.core.errors import InputError
+from shelfsight.core.settings.access import LARGEST_REQUEST_BYTES, ServerTls
 from shelfsight.ingest.upload import UploadApi
+from shelfsight.records.gate import Gate
+from shelfsight.records.tokens import Tokens
+from shelfsight.runtime.tls import ServerCertificate
 from shelfsight.v1 import ingest_pb2_grpc, query_pb2_grpc, store_pb2_grpc
 
-LARGEST_REQUEST_BYTES = 64 * 2**20
 _THREADS = 48
-_MOST_CALLS = 256
+_MOST_CALLS = 4096
+"""Every camera of a chain may call on the half hour. A call that waits for a thread has not been read yet."""
 _GRACE_S = 5
+_OPTIONS = {
+    "grpc.max_receive_message_length": LARGEST_REQUEST_BYTES,
+    "grpc.server.max_pending_requests": _MOST_CALLS,
+    "grpc.server.max_pending_requests_hard_limit": _MOST_CALLS,
+    # gRPC would otherwise let two installations share a port, and split the calls between them.
+    "grpc.so_reuseport": 0,
+}
 
 
 @contextmanager
@@ -26,9 +38,13 @@ def grpc_server(system: System, services: Collection[Service]) -> Iterator[str]:
     if not {Service.INGEST, Service.QUERY} & set(services):
         yield ""
         return
-    # gRPC would otherwise let two installations share a port, and split the calls between them.
-    options = [("grpc.max_receive_message_length", LARGEST_REQUEST_BYTES), ("grpc.so_reuseport", 0)]
-    server = grpc.server(ThreadPoolExecutor(_THREADS), options=options, maximum_concurrent_rpcs=_MOST_CALLS)
+    gate = Gate(system.settings.access, Tokens(system.blobs, system.clock))
+    server = grpc.server(
+        ThreadPoolExecutor(_THREADS),
+        interceptors=[GateInterceptor(gate)],
+        options=list(_OPTIONS.items()),
+        maximum_concurrent_rpcs=_MOST_CALLS,
+    )
     names = []
     if Service.INGEST in services:
         ingest_pb2_grpc.add_IngestServiceServicer_to_server(UploadApi(system.library, system.clock), server)
@@ -42,9 +58,9 @@ def grpc_server(system: System, services: Collection[Service]) -> Iterator[str]:
         checker.set(name, health_pb2.HealthCheckResponse.SERVING)
     reflection.enable_server_reflection([*names, health.SERVICE_NAME, reflection.SERVICE_NAME], server)
 
-    listen = system.settings.listen
+    listen, tls = system.settings.listen, system.settings.access.tls
     try:
-        port = server.add_insecure_port(listen)
+        port = server.add_secure_port(listen, _credentials(tls)) if tls else server.add_insecure_port(listen)
     except RuntimeError:
         raise InputError(listen, "cannot listen there; it may be in use, so set `listen` to another address") from None
     server.start()
@@ -54,6 +70,16 @@ def grpc_server(system: System, services: Collection[Service]) -> Iterator[str]:
         system.stopping.set()
         checker.enter_graceful_shutdown()
         server.stop(_GRACE_S).wait()
+
+
+def _credentials(tls: ServerTls) -> grpc.ServerCredentials:
+    certificate = ServerCertificate(tls)
+
+    def current() -> grpc.ServerCertificateConfiguration:
+        identity = certificate.current()
+        return grpc.ssl_server_certificate_configuration([(identity.key, identity.cert)])
+
+    return grpc.dynamic_ssl_server_credentials(current(), current)
 
 
 def _add_query(system: System, server: grpc.Server) -> None:

@@ -1,6 +1,7 @@
 """The web server of a process that runs query."""
 
 import socket
+import ssl
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +10,8 @@ import uvicorn
 
 from shelfsight.app.system import System
 from shelfsight.core.errors import InputError
+from shelfsight.core.settings.access import ServerTls
+from shelfsight.runtime.tls import ServerCertificate
 from shelfsight.web.backend import Backend
 from shelfsight.web.server import web_app
 
@@ -18,14 +21,21 @@ _GRACE_S = 5
 @contextmanager
 def web_server(system: System) -> Iterator[str]:
     """Yields the page's address. Requests wait in the socket until the server's thread is ready for them."""
+    tls = system.settings.access.tls
+    context = _tls_context(tls) if tls else None
     config = uvicorn.Config(
-        web_app(backend_of(system)), log_config=None, lifespan="off", ws="none", timeout_graceful_shutdown=_GRACE_S
+        web_app(backend_of(system)),
+        log_config=None,
+        lifespan="off",
+        ws="none",
+        timeout_graceful_shutdown=_GRACE_S,
+        ssl_context_factory=(lambda *_: context) if context else None,
     )
     server = uvicorn.Server(config)
     host, _, port = system.settings.web.listen.rpartition(":")
     with _listening(host, port) as listener:
         thread = threading.Thread(target=server.run, args=([listener],), name="web")
-        address = f"http://{host}:{listener.getsockname()[1]}/"
+        address = f"{'https' if tls else 'http'}://{host}:{listener.getsockname()[1]}/"
         thread.start()
         try:
             yield address
@@ -47,13 +57,21 @@ def backend_of(system: System) -> Backend:
     )
 
 
+def _tls_context(tls: ServerTls) -> ssl.SSLContext:
+    certificate = ServerCertificate(tls)
+
+    def use_current(connection: ssl.SSLSocket | ssl.SSLObject, *_: object) -> None:
+        connection.context = certificate.current().context
+
+    context = certificate.current().context
+    context.sni_callback = use_current
+    return context
+
+
 def _listening(host: str, port: str) -> socket.socket:
-    # An empty host would mean every interface, which should never happen by a slip.
-    if not host or not port.isdecimal():
-        raise InputError("web.listen", "expected an address and a port, such as 127.0.0.1:8750")
     family = socket.AF_INET6 if host.startswith("[") else socket.AF_INET
     try:
         return socket.create_server((host.strip("[]"), int(port)), family=family)
-    except (OSError, OverflowError):
+    except OSError:
         cause = "cannot listen there; it may be in use, so set `web.listen` to another address"
         raise InputError(f"{host}:{port}", cause) from None

@@ -1,17 +1,23 @@
 """Frames sent over gRPC, or from the web page."""
 
+import threading
+
 import grpc
 
 from shelfsight.core.errors import InputError
+from shelfsight.core.grants import Role, needs
 from shelfsight.core.names import Address
 from shelfsight.core.times import Clock, to_ms
 from shelfsight.records.frames import MOST_AHEAD_MS
 from shelfsight.records.library import Library
-from shelfsight.runtime.grpc_errors import answering
+from shelfsight.runtime.calls import caller
 from shelfsight.v1.events_pb2 import TIME_SOURCE_UPLOADER, Frame
 from shelfsight.v1.ingest_pb2 import UploadFrameRequest, UploadFrameResponse
 from shelfsight.v1.ingest_pb2_grpc import IngestServiceServicer
 from shelfsight.vision.photos import check_whole
+
+_decoding = threading.BoundedSemaphore(4)
+"""A small PNG may unpack to a gigabyte, and the servers have many more threads than that would leave room for."""
 
 
 class UploadApi(IngestServiceServicer):
@@ -19,10 +25,10 @@ class UploadApi(IngestServiceServicer):
         self._library = library
         self._clock = clock
 
-    @answering
+    @needs(Role.UPLOAD)
     def UploadFrame(self, request: UploadFrameRequest, context: grpc.ServicerContext) -> UploadFrameResponse:
         captured_ms = to_ms(request.captured_at) if request.HasField("captured_at") else None
-        camera = Address.parse(request.camera)
+        camera = caller().address(request.camera)
         frame = take_upload(self._library, self._clock, camera, request.file_name, request.photo, captured_ms)
         return UploadFrameResponse(frame_id=frame.id, captured_at=frame.captured_at)
 
@@ -31,7 +37,8 @@ def take_upload(
     library: Library, clock: Clock, camera: Address, source: str, photo: bytes, captured_ms: int | None = None
 ) -> Frame:
     """A bad frame is refused here, while the sender still holds it and can be told."""
-    check_whole(photo, source or "photo")
+    with _decoding:
+        check_whole(photo, source or "photo")
     if captured_ms is None:
         time = library.frames.capture_time(camera, source, photo, None)
     else:

@@ -1,14 +1,17 @@
 """The gRPC API for analysts and labelling tools."""
 
-from collections.abc import Callable, Iterator
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import TypeAlias
 
 import grpc
 
 from shelfsight.core.arrays import Pixels
 from shelfsight.core.errors import InputError, NotFoundError
+from shelfsight.core.grants import Need, Role, needs
 from shelfsight.core.messages import to_message
-from shelfsight.core.names import DEFAULT_COMPANY, Address, clean_name, digest, tidied
+from shelfsight.core.names import digest, tidied
 from shelfsight.core.products import product_key
 from shelfsight.core.recognition import Recognition
 from shelfsight.core.times import DAY_MS, to_ms
@@ -18,7 +21,7 @@ from shelfsight.query.streams import Streams
 from shelfsight.records.frames import FrameRef
 from shelfsight.records.labellings import Subject
 from shelfsight.records.library import Library
-from shelfsight.runtime.grpc_errors import answering, streaming
+from shelfsight.runtime.calls import caller
 from shelfsight.v1 import query_pb2 as api
 from shelfsight.v1.query_pb2_grpc import QueryServiceServicer
 from shelfsight.v1.shelf_pb2 import Interval, ShelfState
@@ -28,6 +31,8 @@ Recognise: TypeAlias = Callable[[str, str, Pixels], Recognition]
 """Takes a company, a store and a photo."""
 
 END_OF_TIME_MS = 1_000_000 * DAY_MS
+_MOST_RECOGNISED_AT_ONCE = 2
+"""Each takes every core, and the memory of a whole photo."""
 
 
 class QueryApi(QueryServiceServicer):
@@ -36,18 +41,19 @@ class QueryApi(QueryServiceServicer):
         self._library = library
         self._recognise = recognise
         self._streams = streams
+        self._recognising = threading.BoundedSemaphore(_MOST_RECOGNISED_AT_ONCE)
 
-    @answering
+    @needs(Role.READ)
     def ListShelves(self, request: api.ListShelvesRequest, context: grpc.ServicerContext) -> api.ListShelvesResponse:
-        states = self._states(request.company, request.store, request.page_token)
+        states = self._states(request, self._shelves.names)
         page, token = page_of(map(_summary, states), request.page_size, lambda state: state.shelf)
         return api.ListShelvesResponse(shelves=page, next_page_token=token)
 
-    @answering
+    @needs(Role.READ)
     def GetShelf(self, request: api.GetShelfRequest, context: grpc.ServicerContext) -> api.GetShelfResponse:
         return api.GetShelfResponse(state=self._known(request.shelf))
 
-    @answering
+    @needs(Role.READ)
     def ListShelfHistory(
         self, request: api.ListShelfHistoryRequest, context: grpc.ServicerContext
     ) -> api.ListShelfHistoryResponse:
@@ -64,13 +70,13 @@ class QueryApi(QueryServiceServicer):
         page, token = page_of(intervals, request.page_size, _place)
         return api.ListShelfHistoryResponse(intervals=page, next_page_token=token)
 
-    @answering
+    @needs(Role.READ)
     def FindProduct(self, request: api.FindProductRequest, context: grpc.ServicerContext) -> api.FindProductResponse:
         if not (wanted := product_key(tidied(request.product_id))):
             raise InputError("product_id", "is required")
 
         def holding() -> Iterator[ShelfState]:
-            for state in self._states(request.company, request.store, request.page_token):
+            for state in self._states(request, partial(self._shelves.holding, wanted)):
                 if places := [place for place in state.places if product_key(place.product_id) == wanted]:
                     found = _summary(state)
                     found.places.extend(places)
@@ -79,36 +85,36 @@ class QueryApi(QueryServiceServicer):
         page, token = page_of(holding(), request.page_size, lambda state: state.shelf)
         return api.FindProductResponse(shelves=page, next_page_token=token)
 
-    @streaming
+    @needs(Role.READ)
     def StreamChanges(
         self, request: api.StreamChangesRequest, context: grpc.ServicerContext
     ) -> Iterator[api.StreamChangesResponse]:
-        company, store = scope(request.company, request.store)
+        scope = caller().scope(request.company, request.store)
         for change, cursor in self._streams.follow(
             self._shelves.log,
             lambda batch: batch.changes,
-            company,
+            scope.company,
             request.cursor,
             context,
             stop_at_end=request.stop_at_end,
         ):
-            if store in ("", Address.parse(change.shelf).store):
+            if scope.holds(change.shelf):
                 yield api.StreamChangesResponse(change=change, cursor=cursor)
 
-    @answering
+    @needs(Role.READ)
     def Recognize(self, request: api.RecognizeRequest, context: grpc.ServicerContext) -> api.RecognizeResponse:
-        company, store = scope(request.company, request.store)
-        recognition = self._recognise(company, store, decode_photo(request.photo, "photo"))
+        scope = caller().scope(request.company, request.store)
+        store = scope.stores[0] if request.store else ""
+        with self._recognising:
+            recognition = self._recognise(scope.company, store, decode_photo(request.photo, "photo"))
         return api.RecognizeResponse(recognition=to_message(recognition))
 
-    @answering
+    @needs(Role.LABEL)
     def SubmitLabels(self, request: api.SubmitLabelsRequest, context: grpc.ServicerContext) -> api.SubmitLabelsResponse:
-        if not request.author.strip():
-            raise InputError("author", "is required")
         labelling = self._library.labellings.submit(
             self._subject(request),
             request.labels,
-            request.author.strip(),
+            caller().author(request.author),
             complete=request.fully_labelled,
             replacing=request.base_revision,
         )
@@ -116,8 +122,9 @@ class QueryApi(QueryServiceServicer):
 
     def _subject(self, request: api.SubmitLabelsRequest) -> Subject:
         if not (request.camera or request.frame_id):
-            return Subject(scope(request.company, "")[0], request.photo, "photo.jpg")
-        camera = Address.parse(request.camera)
+            caller().require(Need(Role.LABEL, every_store=True))
+            return Subject(caller().scope(request.company).company, request.photo, "photo.jpg")
+        camera = caller().address(request.camera)
         if request.company not in ("", camera.company):
             raise InputError("company", f"the camera belongs to {camera.company}")
         if request.frame_id:
@@ -129,18 +136,16 @@ class QueryApi(QueryServiceServicer):
         return Subject(camera.company, request.photo, f"{frame.id}.jpg", frame)
 
     def _known(self, shelf: str) -> ShelfState:
-        state = self._shelves.state(str(Address.parse(shelf)))
+        state = self._shelves.state(str(caller().address(shelf)))
         if not state.shelf:
             raise NotFoundError(shelf, "no frame has shown this shelf")
         return state
 
-    def _states(self, company: str, store: str, page_token: str) -> Iterator[ShelfState]:
-        after = place_in(page_token)
-        return (self._shelves.state(name) for name in self._shelves.names(*scope(company, store)) if name > after)
-
-
-def scope(company: str, store: str) -> tuple[str, str]:
-    return clean_name(company or DEFAULT_COMPANY), store and clean_name(store)
+    def _states(
+        self, request: api.ListShelvesRequest | api.FindProductRequest, names_of: Callable[[str, str], Iterable[str]]
+    ) -> Iterator[ShelfState]:
+        after, names = place_in(request.page_token), caller().scope(request.company, request.store).gather(names_of)
+        return (self._shelves.state(name) for name in names if name > after)
 
 
 def _summary(state: ShelfState) -> ShelfState:

@@ -7,8 +7,9 @@ from typing import TypeVar
 
 import grpc
 
-from shelfsight.core.errors import InputError
+from shelfsight.core.errors import InputError, OutageError, TooOftenError
 from shelfsight.query.change_log import Batch, ChangeLog
+from shelfsight.runtime.calls import current_call
 
 MOST_STREAMS = 32
 _POLL_S = 0.25
@@ -33,15 +34,16 @@ class Streams:
         stop_at_end: bool,
     ) -> Iterator[tuple[Item, str]]:
         """Each item, with the cursor that carries on after it."""
-        place = _CURSOR.fullmatch(cursor or "0.0")
+        place = _CURSOR.fullmatch(cursor or f"{log.start(company)}.0")
         if not place or (cursor and log.get(company, int(place[1])) is None):
-            raise InputError("cursor", f"not a cursor in this stream of {company}")
+            raise InputError("cursor", f"not a cursor in this stream of {company}, or older than retention keeps")
         number, handled = int(place[1]), int(place[2])
         # Each stream holds one of the server's threads, and other calls must never wait for those.
         if not self._room.acquire(blocking=False):
-            context.abort(grpc.StatusCode.RESOURCE_EXHAUSTED, f"this server already has {MOST_STREAMS} streams open")
+            raise TooOftenError("streams", f"this server already has its limit of {MOST_STREAMS} open", wait_s=60)
         try:
             while context.is_active():
+                current_call.get().confirm()
                 if batch := log.get(company, number):
                     for count, item in enumerate(items_of(batch)[handled:], handled + 1):
                         yield item, f"{number}.{count}"
@@ -49,6 +51,6 @@ class Streams:
                 elif stop_at_end:
                     return
                 elif self._stopping.wait(_POLL_S):
-                    context.abort(grpc.StatusCode.UNAVAILABLE, "the server is stopping; resume from your last cursor")
+                    raise OutageError("the server is stopping; resume from your last cursor")
         finally:
             self._room.release()

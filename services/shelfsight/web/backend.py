@@ -1,4 +1,4 @@
-"""What the routes work with, and how they read a company, a shelf or a frame from their path."""
+"""What the routes work with, and how they read their caller, company, shelf or frame from a request."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ from fastapi import Depends, Request
 from shelfsight.core.arrays import Boxes, Pixels
 from shelfsight.core.errors import NotFoundError
 from shelfsight.core.geometry import as_boxes, whole_box
+from shelfsight.core.grants import Grant, Scope, need_of
 from shelfsight.core.messages import to_boxes
 from shelfsight.core.names import Address, clean_name
 from shelfsight.core.ports import Blobs
@@ -26,6 +27,7 @@ from shelfsight.v1.events_pb2 import Frame
 from shelfsight.v1.records_pb2 import Labelling
 from shelfsight.v1.shelf_pb2 import QUALITY_BLOWN_OUT, QUALITY_BLURRED, QUALITY_DARK, QUALITY_SMEARED
 from shelfsight.web.examples import Examples
+from shelfsight.web.listings import Listings
 from shelfsight.web.pictures import Pictures
 
 _TOO_POOR = (QUALITY_DARK, QUALITY_BLOWN_OUT, QUALITY_BLURRED, QUALITY_SMEARED)
@@ -51,6 +53,10 @@ class Backend:
     @cached_property
     def examples(self) -> Examples:
         return Examples(self.library.labellings, self.clock)
+
+    @cached_property
+    def listings(self) -> Listings:
+        return Listings(self.blobs, self.library.catalog)
 
     def tracked(self, frame: FrameRef) -> Frame:
         return self.query.results.get(str(frame.camera), frame.id).frame
@@ -83,6 +89,20 @@ async def _backend(request: Request) -> Backend:
     return backend
 
 
+async def _caller(request: Request) -> Grant:
+    grant: Grant = request.state.grant
+    return grant
+
+
+Caller = Annotated[Grant, Depends(_caller)]
+
+
+async def authorise(request: Request, caller: Caller) -> None:
+    """For every route of a company: its role, and the company and store in its path."""
+    caller.scope(request.path_params["company"], request.path_params.get("store", ""))
+    caller.require(need_of(request.scope["endpoint"]))
+
+
 async def _company(company: str) -> str:
     return clean_name(company)
 
@@ -95,8 +115,8 @@ async def _frame(camera: Annotated[Address, Depends(_address)], frame_id: str) -
     return FrameRef.parse(camera, frame_id)
 
 
-async def _store(store: str = "") -> str:
-    return store and clean_name(store)
+async def _scope(caller: Caller, company: str, request: Request) -> Scope:
+    return caller.scope(company, request.query_params.get("store", ""))
 
 
 async def _body(request: Request) -> bytes:
@@ -107,5 +127,6 @@ Services = Annotated[Backend, Depends(_backend)]
 Company = Annotated[str, Depends(_company)]
 AddressInPath = Annotated[Address, Depends(_address)]
 FrameInPath = Annotated[FrameRef, Depends(_frame)]
-AnyStore = Annotated[str, Depends(_store)]
+Visible = Annotated[Scope, Depends(_scope)]
+"""The stores that the caller may see, or the one of them that `?store=` names."""
 Upload = Annotated[bytes, Depends(_body)]

@@ -7,6 +7,8 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from shelfsight.runtime.metrics import REQUESTS
+
 _POLICY = (
     "default-src 'self'",
     "base-uri 'none'",
@@ -32,8 +34,11 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
+                REQUESTS.labels("web", message["status"]).inc()
                 for name, value in _HEADERS.items():
                     MutableHeaders(scope=message).setdefault(name, value)
+                # Or a browser would show its last user's photos to the next.
+                MutableHeaders(scope=message).add_vary_header("Cookie")
             await send(message)
 
         refusal = self._refusal(scope["path"], Headers(scope=scope))

@@ -2,23 +2,24 @@
 
 from pathlib import Path
 
-from fastapi import FastAPI, Request
+from fastapi import Depends, FastAPI
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse, JSONResponse
+from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.middleware.gzip import GZipMiddleware
 
-from shelfsight.core.errors import ConflictError, InputError, NotFoundError, OutageError
-from shelfsight.records.sheets import BadRowsError
+from shelfsight.core.errors import InputError, OutageError
+from shelfsight.core.settings.access import LARGEST_REQUEST_BYTES
+from shelfsight.records.gate import Gate
+from shelfsight.records.tokens import Tokens
+from shelfsight.web import sessions
 from shelfsight.web.api import figures, frames, labels, photos, products, review, shelves, tasks
-from shelfsight.web.backend import Backend, Services
+from shelfsight.web.backend import Backend, authorise
 from shelfsight.web.guard import Guard
 from shelfsight.web.label_studio import routes as label_studio
-from shelfsight.web.shapes import Json
+from shelfsight.web.refusals import refuse, refuse_malformed
 
-LARGEST_REQUEST_BYTES = 64 * 2**20
 _STATIC = Path(__file__).with_name("static")
-_STATUSES = {NotFoundError: 404, ConflictError: 409, OutageError: 503}
 
 
 def web_app(backend: Backend) -> FastAPI:
@@ -26,27 +27,14 @@ def web_app(backend: Backend) -> FastAPI:
     app.state.backend = backend
     app.get("/")(lambda: FileResponse(_STATIC / "index.html"))
     app.mount("/static", StaticFiles(directory=_STATIC))
-    app.get("/api/companies")(_companies)
+    app.include_router(sessions.router, prefix="/api")
     for routes in (figures, frames, labels, photos, products, review, shelves, tasks):
-        app.include_router(routes.router, prefix="/api/{company}")
-    app.include_router(label_studio.router, prefix="/label-studio/{company}")
-    app.exception_handler(InputError)(_refuse)
-    app.exception_handler(OutageError)(_refuse)
-    app.exception_handler(RequestValidationError)(_refuse_malformed)
+        app.include_router(routes.router, prefix="/api/{company}", dependencies=[Depends(authorise)])
+    app.include_router(label_studio.router, prefix="/label-studio/{company}", dependencies=[Depends(authorise)])
+    app.exception_handler(InputError)(refuse)
+    app.exception_handler(OutageError)(refuse)
+    app.exception_handler(RequestValidationError)(refuse_malformed)
     app.add_middleware(GZipMiddleware, compresslevel=1)
+    app.add_middleware(sessions.Admission, gate=Gate(backend.settings.access, Tokens(backend.blobs, backend.clock)))
     app.add_middleware(Guard, hosts=backend.settings.web.hosts)
     return app
-
-
-def _companies(backend: Services) -> Json:
-    return {"companies": backend.query.reviews.companies()}
-
-
-def _refuse(request: Request, error: InputError | OutageError) -> JSONResponse:
-    faults = error.faults if isinstance(error, BadRowsError) else []
-    return JSONResponse({"error": str(error), "faults": faults}, _STATUSES.get(type(error), 400))
-
-
-def _refuse_malformed(request: Request, error: RequestValidationError) -> JSONResponse:
-    fault = error.errors()[0]
-    return JSONResponse({"error": f"{'.'.join(map(str, fault['loc'][1:])) or 'the request'}: {fault['msg']}"}, 400)

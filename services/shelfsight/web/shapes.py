@@ -14,7 +14,6 @@ from shelfsight.v1.shelf_pb2 import Quality
 Json: TypeAlias = dict[str, Any]
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
-Author = Annotated[Text, Field(min_length=1)]
 _Edge = Annotated[int, Field(ge=0, le=2**20)]
 Corners = tuple[_Edge, _Edge, _Edge, _Edge]
 CornersInQuery = Annotated[Corners, BeforeValidator(lambda texts: texts[0].split(","))]

@@ -35,3 +35,19 @@ class ConflictError(InputError):
 
 class NotFoundError(InputError):
     """There is no such record."""
+
+
+class NoTokenError(InputError):
+    """The caller has shown no token that works."""
+
+
+class NotAllowedError(InputError):
+    """The caller's token does not reach that far."""
+
+
+class TooOftenError(InputError):
+    """The caller is past a limit that waiting will lift."""
+
+    def __init__(self, source: str, cause: str, wait_s: int) -> None:
+        super().__init__(source, f"{cause}; try again in {wait_s} s")
+        self.wait_s = wait_s

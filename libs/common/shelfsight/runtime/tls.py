@@ -1,10 +1,47 @@
 """Reads certificates and keys, and names the file when one cannot be used."""
 
+import logging
 import ssl
+from dataclasses import dataclass
 from pathlib import Path
 
 from shelfsight.core.errors import InputError
+from shelfsight.core.settings.access import ServerTls
 from shelfsight.core.settings.servers import ClientTls
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Identity:
+    cert: bytes
+    key: bytes
+    context: ssl.SSLContext
+
+
+class ServerCertificate:
+    """Follows its files, which an issuer such as cert-manager renews while the server runs."""
+
+    def __init__(self, tls: ServerTls) -> None:
+        self._tls = tls
+        self._identity = self._load()
+        self._fault = ""
+
+    def current(self) -> Identity:
+        try:
+            if read_pem(self._tls.cert_file) != self._identity.cert:
+                self._identity, self._fault = self._load(), ""
+        except InputError as error:
+            if self._fault != str(error):
+                log.warning("%s; the last good certificate stays in use", error)
+            self._fault = str(error)
+        return self._identity
+
+    def _load(self) -> Identity:
+        cert, key = read_pem(self._tls.cert_file), read_pem(self._tls.key_file)
+        context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+        _load_key_pair(context, self._tls.cert_file, self._tls.key_file)
+        return Identity(cert, key, context)
 
 
 def read_pem(path: Path) -> bytes:
@@ -17,7 +54,7 @@ def read_pem(path: Path) -> bytes:
     return content
 
 
-def load_identity(context: ssl.SSLContext, cert_file: Path, key_file: Path) -> None:
+def _load_key_pair(context: ssl.SSLContext, cert_file: Path, key_file: Path) -> None:
     read_pem(cert_file)
     # OpenSSL would stop to ask for the password on the terminal.
     if b"ENCRYPTED" in read_pem(key_file):
@@ -36,5 +73,5 @@ def client_context(tls: ClientTls) -> ssl.SSLContext:
     except ssl.SSLError:
         raise InputError(str(tls.ca_file), "it holds no certificate") from None
     if tls.cert_file and tls.key_file:
-        load_identity(context, tls.cert_file, tls.key_file)
+        _load_key_pair(context, tls.cert_file, tls.key_file)
     return context

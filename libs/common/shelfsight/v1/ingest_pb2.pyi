@@ -26,7 +26,7 @@ class UploadFrameRequest(_message.Message):
     CAPTURED_AT_FIELD_NUMBER: _builtins.int
     FILE_NAME_FIELD_NUMBER: _builtins.int
     camera: _builtins.str
-    """company/store/camera, or store/camera in the company `default`."""
+    """company/store/camera, or store/camera in the token's company, or without one in `default`."""
     photo: _builtins.bytes
     """The photo's file."""
     file_name: _builtins.str

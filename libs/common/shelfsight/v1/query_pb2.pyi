@@ -249,7 +249,7 @@ class StreamChangesRequest(_message.Message):
     store: _builtins.str
     """Empty for every store."""
     cursor: _builtins.str
-    """The cursor of the last change that you handled. Empty starts from the first change ever."""
+    """The cursor of the last change that you handled. Empty starts from the oldest change that is kept."""
     stop_at_end: _builtins.bool
     """End the stream once it has caught up, instead of waiting for more."""
     def __init__(

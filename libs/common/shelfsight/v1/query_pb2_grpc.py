@@ -26,7 +26,8 @@ if _version_not_supported:
 
 
 class QueryServiceStub:
-    """For analysts and labelling tools. An empty company is `default`.
+    """For analysts and labelling tools. An empty company is the token's, or without one `default`.
+    An empty store is every store that the token reaches. The token's name takes the place of any `author`.
 
     A `page_size` of 0 is 100, and the most is 1,000. An empty `next_page_token` marks the last page.
     """
@@ -75,7 +76,8 @@ class QueryServiceStub:
 
 
 class QueryServiceServicer:
-    """For analysts and labelling tools. An empty company is `default`.
+    """For analysts and labelling tools. An empty company is the token's, or without one `default`.
+    An empty store is every store that the token reaches. The token's name takes the place of any `author`.
 
     A `page_size` of 0 is 100, and the most is 1,000. An empty `next_page_token` marks the last page.
     """
@@ -172,7 +174,8 @@ def add_QueryServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class QueryService:
-    """For analysts and labelling tools. An empty company is `default`.
+    """For analysts and labelling tools. An empty company is the token's, or without one `default`.
+    An empty store is every store that the token reaches. The token's name takes the place of any `author`.
 
     A `page_size` of 0 is 100, and the most is 1,000. An empty `next_page_token` marks the last page.
     """

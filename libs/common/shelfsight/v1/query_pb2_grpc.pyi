@@ -27,7 +27,8 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class QueryServiceStub:
-    """For analysts and labelling tools. An empty company is `default`.
+    """For analysts and labelling tools. An empty company is the token's, or without one `default`.
+    An empty store is every store that the token reaches. The token's name takes the place of any `author`.
 
     A `page_size` of 0 is 100, and the most is 1,000. An empty `next_page_token` marks the last page.
     """
@@ -49,7 +50,8 @@ class QueryServiceStub:
 
 @_typing.type_check_only
 class QueryServiceAsyncStub(QueryServiceStub):
-    """For analysts and labelling tools. An empty company is `default`.
+    """For analysts and labelling tools. An empty company is the token's, or without one `default`.
+    An empty store is every store that the token reaches. The token's name takes the place of any `author`.
 
     A `page_size` of 0 is 100, and the most is 1,000. An empty `next_page_token` marks the last page.
     """
@@ -67,7 +69,8 @@ class QueryServiceAsyncStub(QueryServiceStub):
     """Sets all the labels of one photo, and answers once they are stored."""
 
 class QueryServiceServicer(metaclass=_abc_1.ABCMeta):
-    """For analysts and labelling tools. An empty company is `default`.
+    """For analysts and labelling tools. An empty company is the token's, or without one `default`.
+    An empty store is every store that the token reaches. The token's name takes the place of any `author`.
 
     A `page_size` of 0 is 100, and the most is 1,000. An empty `next_page_token` marks the last page.
     """

@@ -321,7 +321,9 @@ class GetFindingResponse(_message.Message):
     FINDING_FIELD_NUMBER: _builtins.int
     PHOTO_FIELD_NUMBER: _builtins.int
     photo: _builtins.bytes
-    """A JPEG of its frame, with its boxes drawn and whatever stands in front of the shelf blurred."""
+    """A JPEG of its frame, with its boxes drawn and whatever stands in front of the shelf blurred.
+    Empty if the frame is no longer kept.
+    """
     @_builtins.property
     def finding(self) -> _findings_pb2.Finding: ...
     def __init__(
@@ -350,7 +352,7 @@ class StreamFindingsRequest(_message.Message):
     store: _builtins.str
     """Empty for every store."""
     cursor: _builtins.str
-    """The cursor of the last event that you handled. Empty starts from the first event ever."""
+    """The cursor of the last event that you handled. Empty starts from the oldest event that is kept."""
     stop_at_end: _builtins.bool
     """End the stream once it has caught up, instead of waiting for more."""
     def __init__(

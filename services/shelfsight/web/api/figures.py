@@ -5,9 +5,10 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Depends, Response
 
 from shelfsight.core.errors import InputError
+from shelfsight.core.grants import Role, needs
 from shelfsight.query.figures.files import as_csv, as_parquet
 from shelfsight.v1.figures_pb2 import Figure, FigureQuery, FigureRow, Grouping
-from shelfsight.web.backend import AnyStore, Company, Services
+from shelfsight.web.backend import Services, Visible
 from shelfsight.web.shapes import Json
 
 router = APIRouter()
@@ -16,26 +17,32 @@ _GROUPS = ("store", "camera", "shelf", "category", "brand", "product_id", "produ
 _FIGURES = ("availability", "share_of_shelf", "compliance", "time_to_restock")
 
 
-def _figure_query(company: Company, store: AnyStore, start: str = "", end: str = "", by: str = "") -> FigureQuery:
+def _figure_query(visible: Visible, store: str = "", start: str = "", end: str = "", by: str = "") -> FigureQuery:
     """`by` is a list such as `store,day`."""
     try:
         groups = [Grouping.Value(f"GROUPING_{group.upper()}") for group in by.split(",") if group]
     except ValueError:
         raise InputError(by, "not something that figures can be grouped by") from None
-    return FigureQuery(company=company, store=store, start=start, end=end, group_by=groups)
+    return FigureQuery(company=visible.company, store=store, start=start, end=end, group_by=groups)
 
 
 Wanted = Annotated[FigureQuery, Depends(_figure_query)]
 
 
 @router.get("/figures")
-def figures(backend: Services, wanted: Wanted) -> Json:
-    return {"rows": [_row_json(row) for row in backend.query.figures.rows(wanted)]}
+@needs(Role.READ)
+def figures(backend: Services, visible: Visible, wanted: Wanted) -> Json:
+    return {"rows": [_row_json(row) for row in backend.query.figures.rows(wanted, visible.stores)]}
 
 
 @router.get("/figures.{suffix}")
-def download_figures(backend: Services, wanted: Wanted, suffix: Literal["csv", "parquet"]) -> Response:
-    content = (as_csv if suffix == "csv" else as_parquet)(backend.query.figures.rows(wanted), wanted.group_by)
+@needs(Role.READ)
+def download_figures(
+    backend: Services, visible: Visible, wanted: Wanted, suffix: Literal["csv", "parquet"]
+) -> Response:
+    content = (as_csv if suffix == "csv" else as_parquet)(
+        backend.query.figures.rows(wanted, visible.stores), wanted.group_by
+    )
     headers = {"Content-Disposition": f'attachment; filename="figures.{suffix}"'}
     return Response(content, media_type="application/octet-stream", headers=headers)
 

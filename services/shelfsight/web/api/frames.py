@@ -7,12 +7,13 @@ import numpy as np
 from fastapi import APIRouter
 
 from shelfsight.core.geometry import as_boxes, warped
+from shelfsight.core.grants import Role, needs
 from shelfsight.ingest.upload import take_upload
 from shelfsight.v1.layout_pb2 import STANDING_EMPTY, Layout
 from shelfsight.v1.records_pb2 import Store
 from shelfsight.vision.photos import check_whole
 from shelfsight.vision.regions import OUTSIDE, regions_of
-from shelfsight.web.backend import AddressInPath, FrameInPath, Services, Upload
+from shelfsight.web.backend import AddressInPath, Caller, Company, FrameInPath, Services, Upload
 from shelfsight.web.places import Place, places_in
 from shelfsight.web.shapes import Json, corners, finding_json, quality_name
 
@@ -20,13 +21,14 @@ router = APIRouter()
 
 
 @router.post("/frames/{store}/{name}")
+@needs(Role.UPLOAD)
 def upload_frame(
-    backend: Services, camera: AddressInPath, photo: Upload, file_name: str = "", time_zone: str = ""
+    backend: Services, caller: Caller, camera: AddressInPath, photo: Upload, file_name: str = "", time_zone: str = ""
 ) -> Json:
-    """A new store takes the uploader's `time_zone`, as a photo that was just taken would else seem hours off."""
+    """A new store takes an admin's `time_zone`, as a photo that was just taken would else seem hours off."""
     stores = backend.library.stores
     is_new = not (stores.get(camera.store_id).revision or backend.query.shelves.names(camera.company, camera.store))
-    if is_new and time_zone and time_zone in available_timezones():
+    if is_new and caller.role is Role.ADMIN and time_zone and time_zone in available_timezones():
         check_whole(photo, file_name or "photo")
         stores.describe(Store(id=camera.store_id, time_zone=time_zone))
     frame = take_upload(backend.library, backend.clock, camera, file_name, photo)
@@ -34,12 +36,16 @@ def upload_frame(
 
 
 @router.get("/backlog")
-def backlog(backend: Services) -> Json:
-    """How many uploads and labels the stages have yet to take."""
-    return {"waiting": len(backend.library.inbox.waiting())}
+@needs(Role.ADMIN, every_store=True)
+def backlog(backend: Services, company: Company) -> Json:
+    """Whether the stages have yet to take any of the company's uploads and labels."""
+    inbox = backend.library.inbox
+    messages = filter(None, map(inbox.open, inbox.waiting()))
+    return {"waiting": any(message.key.partition("/")[0] == company for message in messages)}
 
 
 @router.get("/frames/{store}/{name}/{frame_id}")
+@needs(Role.READ)
 def frame_view(backend: Services, frame: FrameInPath, shelf: str = "") -> Json:
     """With `shelf`, only that part of the camera's view."""
     result, wanted = backend.query.results.get(str(frame.camera), frame.id), f"{frame.camera.store_id}/{shelf}"

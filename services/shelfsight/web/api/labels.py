@@ -5,11 +5,12 @@ from typing import Annotated
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
+from shelfsight.core.grants import Role, needs
 from shelfsight.records.labellings import MOST_LABELS, Subject
 from shelfsight.v1.records_pb2 import ORIGIN_ACCEPTED_PRE_LABEL, ORIGIN_TYPED, Label
-from shelfsight.web.backend import FrameInPath, Services
+from shelfsight.web.backend import Caller, FrameInPath, Services
 from shelfsight.web.places import Place, places_in
-from shelfsight.web.shapes import Author, Corners, Json, Text, box_message
+from shelfsight.web.shapes import Corners, Json, Text, box_message
 
 router = APIRouter()
 
@@ -27,11 +28,12 @@ class Submission(BaseModel):
 
     labels: Annotated[list[Named], Field(max_length=MOST_LABELS)]
     complete: bool
-    author: Author
+    author: Text = ""
     revision: int
 
 
 @router.get("/frames/{store}/{name}/{frame_id}/labels")
+@needs(Role.LABEL)
 def frame_labels(backend: Services, frame: FrameInPath) -> Json:
     company, tracked, labelling = frame.camera.company, backend.tracked(frame), backend.labelling_of(frame)
     facings = [_place_json(place) for place in places_in(tracked, labelling)]
@@ -49,7 +51,8 @@ def frame_labels(backend: Services, frame: FrameInPath) -> Json:
 
 
 @router.put("/frames/{store}/{name}/{frame_id}/labels")
-def save_labels(backend: Services, frame: FrameInPath, submission: Submission) -> Json:
+@needs(Role.LABEL)
+def save_labels(backend: Services, caller: Caller, frame: FrameInPath, submission: Submission) -> Json:
     labels = [
         Label(
             box=box_message(named.box),
@@ -60,7 +63,7 @@ def save_labels(backend: Services, frame: FrameInPath, submission: Submission) -
     ]
     subject = Subject(frame.camera.company, backend.library.frames.photo(frame), f"{frame.id}.jpg", frame)
     labelling = backend.library.labellings.submit(
-        subject, labels, submission.author, complete=submission.complete, replacing=submission.revision
+        subject, labels, caller.author(submission.author), complete=submission.complete, replacing=submission.revision
     )
     backend.examples.note(labelling)
     return {"revision": labelling.revision}

@@ -5,9 +5,10 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from shelfsight.core.errors import NotFoundError
+from shelfsight.core.grants import Role, needs
 from shelfsight.core.names import Address
 from shelfsight.records.frames import FrameRef
-from shelfsight.web.backend import Company, FrameInPath, Services
+from shelfsight.web.backend import FrameInPath, Services, Visible
 from shelfsight.web.shapes import CornersInQuery
 
 router = APIRouter()
@@ -16,6 +17,7 @@ _EXAMPLE_PX = 240
 
 
 @router.get("/frames/{store}/{name}/{frame_id}/photo")
+@needs(Role.READ)
 def frame_photo(
     backend: Services,
     frame: FrameInPath,
@@ -26,11 +28,12 @@ def frame_photo(
 
 
 @router.get("/labellings/{labelling_id}/photo")
+@needs(Role.READ)
 def labelled_crop(
-    backend: Services, company: Company, labelling_id: str, box: Annotated[CornersInQuery, Query()]
+    backend: Services, visible: Visible, labelling_id: str, box: Annotated[CornersInQuery, Query()]
 ) -> Response:
-    labelling = backend.library.labellings.find(company, labelling_id)
-    if not labelling.revision:
+    labelling = backend.library.labellings.find(visible.company, labelling_id)
+    if not (labelling.revision and visible.holds(labelling.camera)):
         raise NotFoundError(labelling_id, "no such labelling")
     frame = FrameRef.parse(Address.parse(labelling.camera), labelling.frame_id) if labelling.camera else None
     # A labelling tool may have resized the frame, and then its obstructions lie elsewhere.
@@ -39,13 +42,14 @@ def labelled_crop(
 
 
 @router.get("/products/photo")
-def product_photo(backend: Services, company: Company, product: str, shot: str = "") -> Response:
+@needs(Role.READ)
+def product_photo(backend: Services, visible: Visible, product: str, shot: str = "") -> Response:
     """Its newest pack shot, or the one that `shot` names, or else a labelled crop. A product may have none."""
-    known = backend.library.catalog.get(company, product)
+    known = backend.library.catalog.get(visible.company, product)
     if keys := [key for key in known.pack_shot_keys if key.endswith(shot)]:
         return _jpeg(backend.pictures.pack_shot(keys[-1], _EXAMPLE_PX), "private, max-age=60")
-    if example := backend.examples.of(company, known.product_id):
-        return labelled_crop(backend, company, example.labelling_id, example.box)
+    if example := backend.examples.of(visible, known.product_id):
+        return labelled_crop(backend, visible, example.labelling_id, example.box)
     return Response(status_code=204)
 
 

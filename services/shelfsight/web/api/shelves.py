@@ -3,14 +3,15 @@
 from fastapi import APIRouter
 from pydantic import BaseModel
 
+from shelfsight.core.grants import Role, needs
 from shelfsight.core.names import Address
 from shelfsight.core.times import to_ms
 from shelfsight.query.findings.wording import kind_name
 from shelfsight.records.frames import FrameRef
 from shelfsight.v1.findings_pb2 import Overview
 from shelfsight.v1.layout_pb2 import Planogram
-from shelfsight.web.backend import AddressInPath, Backend, Company, Services, Upload
-from shelfsight.web.shapes import Author, Json, Text, quality_name
+from shelfsight.web.backend import AddressInPath, Backend, Caller, Services, Upload, Visible
+from shelfsight.web.shapes import Json, Text, quality_name
 
 router = APIRouter()
 
@@ -20,22 +21,24 @@ _FRAMES_AT_ONCE = 336
 
 
 class Decision(BaseModel):
-    author: Author
+    author: Text = ""
     frame_id: Text = ""
 
 
 @router.get("/shelves")
-def list_shelves(backend: Services, company: Company) -> Json:
+@needs(Role.READ)
+def list_shelves(backend: Services, visible: Visible) -> Json:
     """Worst first."""
-    overviews = backend.query.reviews.overviews(company)
+    overviews = list(visible.gather(backend.query.reviews.overviews))
     shelves = sorted(map(_shelf_json, overviews), key=_trouble, reverse=True)
     return {"shelves": shelves, "time_zones": _time_zones(backend, overviews)}
 
 
 @router.get("/shelves-to-label")
-def shelves_to_label(backend: Services, company: Company) -> Json:
+@needs(Role.LABEL)
+def shelves_to_label(backend: Services, visible: Visible) -> Json:
     """Each with its latest good frame. Those with the most unnamed packs come first, unless that is labelled."""
-    overviews = backend.query.reviews.overviews(company)
+    overviews = list(visible.gather(backend.query.reviews.overviews))
     shelves: list[Json] = []
     for overview in sorted(overviews, key=lambda one: -one.unknown_facings / (one.facings or 1))[:_MOST_TO_LABEL]:
         if frame_id := backend.query.reviews.layout(overview.shelf).frame_id:
@@ -47,6 +50,7 @@ def shelves_to_label(backend: Services, company: Company) -> Json:
 
 
 @router.get("/shelves/{store}/{name}")
+@needs(Role.READ)
 def get_shelf(backend: Services, shelf: AddressInPath, until_ms: int | None = None) -> Json:
     overview = backend.query.reviews.overview(str(shelf))
     frames = backend.query.results.frames(overview.camera, end_ms=until_ms, newest=_FRAMES_AT_ONCE + 1)
@@ -60,21 +64,29 @@ def get_shelf(backend: Services, shelf: AddressInPath, until_ms: int | None = No
 
 
 @router.post("/shelves/{store}/{name}/planogram/frame")
-def plan_from_frame(backend: Services, shelf: AddressInPath, decision: Decision) -> Json:
-    return {"unmatched": backend.query.planning.use_frame(str(shelf), decision.frame_id, decision.author).unmatched}
+@needs(Role.ADMIN)
+def plan_from_frame(backend: Services, caller: Caller, shelf: AddressInPath, decision: Decision) -> Json:
+    planned = backend.query.planning.use_frame(str(shelf), decision.frame_id, caller.author(decision.author))
+    return {"unmatched": planned.unmatched}
 
 
 @router.post("/shelves/{store}/{name}/planogram/file")
-def plan_from_file(backend: Services, shelf: AddressInPath, file: Upload, file_name: str, author: Author) -> Json:
-    return {"unmatched": backend.query.planning.import_file(str(shelf), file, file_name, author).unmatched}
+@needs(Role.ADMIN)
+def plan_from_file(
+    backend: Services, caller: Caller, shelf: AddressInPath, file: Upload, file_name: str, author: Text = ""
+) -> Json:
+    planned = backend.query.planning.import_file(str(shelf), file, file_name, caller.author(author))
+    return {"unmatched": planned.unmatched}
 
 
 @router.post("/shelves/{store}/{name}/planogram/remove")
-def remove_planogram(backend: Services, shelf: AddressInPath, decision: Decision) -> Json:
-    return {"unmatched": backend.query.planning.remove(str(shelf), decision.author).unmatched}
+@needs(Role.ADMIN)
+def remove_planogram(backend: Services, caller: Caller, shelf: AddressInPath, decision: Decision) -> Json:
+    return {"unmatched": backend.query.planning.remove(str(shelf), caller.author(decision.author)).unmatched}
 
 
 @router.post("/shelves/{store}/{name}/rearranged")
+@needs(Role.ADMIN)
 def mark_rearranged(backend: Services, shelf: AddressInPath) -> Json:
     known = backend.query.reviews.overview(str(shelf)).shelf
     backend.library.stores.mark_rearranged(shelf, backend.query.planning.next_frame_ms(known))

@@ -5,9 +5,12 @@ from typing import Literal
 from fastapi import APIRouter
 from pydantic import BaseModel
 
+from shelfsight.core.grants import Role, needs
+from shelfsight.core.times import to_ms
+from shelfsight.query.findings.docket import urgency
 from shelfsight.v1.findings_pb2 import RESOLUTION_FALSE_ALARM, RESOLUTION_NONE_IN_STOCK
-from shelfsight.web.backend import AddressInPath, AnyStore, Company, Services
-from shelfsight.web.shapes import Author, Json, Text, finding_json
+from shelfsight.web.backend import AddressInPath, Caller, Services, Visible
+from shelfsight.web.shapes import Json, Text, finding_json
 
 router = APIRouter()
 
@@ -17,17 +20,23 @@ _REASONS = {"false alarm": RESOLUTION_FALSE_ALARM, "none in stock": RESOLUTION_N
 
 class Closing(BaseModel):
     reason: Literal["false alarm", "none in stock"]
-    author: Author
+    author: Text = ""
     note: Text = ""
 
 
 @router.get("/tasks")
-def list_tasks(backend: Services, company: Company, store: AnyStore, closed: bool = False) -> Json:
+@needs(Role.READ)
+def list_tasks(backend: Services, visible: Visible, closed: bool = False) -> Json:
     tasks = backend.query.tasks
-    found = tasks.closed(company, store) if closed else tasks.open(company, store)
+    if closed:
+        found = sorted(visible.gather(tasks.closed), key=lambda finding: -to_ms(finding.opened_at))
+    else:
+        found = sorted(visible.gather(tasks.open), key=urgency)
     return {"tasks": [finding_json(finding) for finding in found[:_MOST_TASKS]], "count": len(found)}
 
 
 @router.post("/tasks/{store}/{name}/close")
-def close_task(backend: Services, task: AddressInPath, closing: Closing) -> Json:
-    return finding_json(backend.query.tasks.close(str(task), _REASONS[closing.reason], closing.author, closing.note))
+@needs(Role.LABEL)
+def close_task(backend: Services, caller: Caller, task: AddressInPath, closing: Closing) -> Json:
+    author = caller.author(closing.author)
+    return finding_json(backend.query.tasks.close(str(task), _REASONS[closing.reason], author, closing.note))

@@ -23,10 +23,11 @@ from shelfsight.web.shapes import Json
 class Annotations:
     """What each annotation became is noted, so that it can replace or withdraw its own labels and nobody else's."""
 
-    def __init__(self, backend: Backend, company: str) -> None:
+    def __init__(self, backend: Backend, company: str, token_name: str) -> None:
         self._backend = backend
         self._labellings = backend.library.labellings
         self._company = company
+        self._studio = token_name or "Label Studio"
 
     def keep(self, annotation: Json, address: str, photo: bytes) -> None:
         file_name = PurePosixPath(unquote(address.split("?d=")[-1].partition("?")[0])).name
@@ -39,7 +40,7 @@ class Annotations:
         ]
         labels = [Label(box=box, product_id=name, origin=origin) for origin, box, name in found if name]
         subject = Subject(self._company, photo, file_name, self._frame_of(file_name, photo))
-        author = f"Label Studio user {annotation.get('updated_by') or annotation.get('completed_by')}"
+        author = f"{self._studio} user {annotation.get('updated_by') or annotation.get('completed_by')}"
         _, revision = self._noted(annotation["id"])
         labelling = self._labellings.submit(subject, labels, author, complete=False, replacing=revision)
         self._backend.blobs.put(self._key(annotation["id"]), json.dumps([labelling.id, labelling.revision]).encode())

@@ -1,5 +1,7 @@
 """Fetches tasks' photos. A task can name any address, so only those that the settings allow are asked."""
 
+import re
+
 import httpx
 
 from shelfsight.core.errors import InputError, OutageError
@@ -13,20 +15,29 @@ _PHOTO_PATHS = ("/data/", "/storage-data/", "/tasks/")
 
 
 def fetch_photo(settings: LabelStudioSettings, address: str) -> bytes:
-    home = settings.url.rstrip("/")
+    home, source = settings.url.rstrip("/"), unsigned(address)
     try:
         with httpx.Client(timeout=_TIMEOUT_S) as client:
             url = httpx.URL(home + address if address.startswith("/") else address)
             for _ in range(_MOST_REDIRECTS + 1):
                 with client.stream("GET", url, headers=_headers(client, settings, url)) as response:
                     if not response.next_request:
-                        return _content(response, address)
+                        return _content(response, source)
                     url = response.next_request.url
     except httpx.InvalidURL as error:
-        raise InputError(address[:200], f"not an address: {error}") from None
+        raise InputError(source, f"not an address: {error}") from None
     except httpx.HTTPError as error:
-        raise OutageError(f"{address[:200]}: {error}") from None
-    raise InputError(address, "it redirects too often")
+        raise OutageError(f"{source}: {error}") from None
+    raise InputError(source, "it redirects too often")
+
+
+def unsigned(address: str) -> str:
+    """Fit for a log: a bucket's address may carry a signature that opens the photo.
+
+    >>> unsigned("https://me:secret@photos.example/a.jpg?X-Amz-Signature=secret")
+    'https://photos.example/a.jpg'
+    """
+    return re.sub(r"(?<=//)[^/]*@", "", address.partition("?")[0][:2000])[:200]
 
 
 def _headers(client: httpx.Client, settings: LabelStudioSettings, url: httpx.URL) -> dict[str, str]:
@@ -34,12 +45,13 @@ def _headers(client: httpx.Client, settings: LabelStudioSettings, url: httpx.URL
         return {"Authorization": _authorization(client, settings)}
     if _is_under(url, settings.photo_urls):
         return {}
-    raise InputError(str(url).partition("?")[0][:200], "not under label_studio.url or label_studio.photo_urls")
+    raise InputError(unsigned(str(url)), "not under label_studio.url or label_studio.photo_urls")
 
 
 def _is_under(url: httpx.URL, beginnings: list[str] | tuple[str, ...]) -> bool:
-    return ".." not in url.path.split("/") and any(
-        (url.scheme, url.netloc) == (allowed.scheme, allowed.netloc) and url.path.startswith(allowed.path)
+    return ".." not in re.split(r"[/\\;]", url.path) and any(
+        (url.scheme, url.netloc) == (allowed.scheme, allowed.netloc)
+        and url.path.startswith(f"{allowed.path.rstrip('/')}/")
         for allowed in map(httpx.URL, beginnings)
     )
 
@@ -55,11 +67,11 @@ def _authorization(client: httpx.Client, settings: LabelStudioSettings) -> str:
     return f"Bearer {response.json()['access']}"
 
 
-def _content(response: httpx.Response, address: str) -> bytes:
+def _content(response: httpx.Response, source: str) -> bytes:
     if not response.is_success:
-        raise InputError(address, f"its server answered {response.status_code} {response.reason_phrase}")
+        raise InputError(source, f"its server answered {response.status_code} {response.reason_phrase}")
     photo = bytearray()
     for chunk in response.iter_bytes():
         photo += chunk
-        check_size(len(photo), address)
+        check_size(len(photo), source)
     return bytes(photo)

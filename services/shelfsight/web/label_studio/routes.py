@@ -9,12 +9,14 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Response
 from pydantic import BaseModel, Field
 
-from shelfsight.core.errors import InputError, OutageError
+from shelfsight.core.errors import InputError, NotAllowedError, OutageError
+from shelfsight.core.grants import Role, needs
+from shelfsight.core.names import tidied
 from shelfsight.core.settings.access import LabelStudioSettings
 from shelfsight.vision.photos import decode_photo
-from shelfsight.web.backend import Backend, Company, Services
+from shelfsight.web.backend import Backend, Caller, Company, Services
 from shelfsight.web.label_studio.annotations import Annotations
-from shelfsight.web.label_studio.photos import fetch_photo
+from shelfsight.web.label_studio.photos import fetch_photo, unsigned
 from shelfsight.web.label_studio.project import Project, config_for
 from shelfsight.web.shapes import Json
 
@@ -59,28 +61,34 @@ class Happening(BaseModel):
     annotations: list[Annotation] = []
 
 
-def _settings(backend: Services) -> LabelStudioSettings:
+def _settings(backend: Services, caller: Caller) -> LabelStudioSettings:
+    settings = backend.settings.label_studio
     with _logged():
-        if backend.settings.label_studio is None:
+        if settings is None:
             raise InputError("label_studio", "not configured; set label_studio.url and label_studio.token")
-    return backend.settings.label_studio
+        if caller.company and caller.company != tidied(settings.company):
+            raise NotAllowedError("label_studio.company", f"it is not {caller.company}")
+    return settings
 
 
 Configured = Annotated[LabelStudioSettings, Depends(_settings)]
 
 
 @router.get("/health")
+@needs(Role.LABEL, every_store=True)
 async def health() -> Json:
     return {"status": "UP"}
 
 
 @router.get("/config.xml")
+@needs(Role.LABEL, every_store=True)
 def config(backend: Services, company: Company) -> Response:
     listed = (one for one in backend.library.catalog.all(company) if not (one.delisted or one.merged_into))
     return Response(config_for(listed), media_type="text/plain")
 
 
 @router.post("/setup")
+@needs(Role.LABEL, every_store=True)
 def setup(backend: Services, request: Setup, _: Configured) -> Json:
     with _logged():
         Project.parse(request.config)
@@ -88,6 +96,7 @@ def setup(backend: Services, request: Setup, _: Configured) -> Json:
 
 
 @router.post("/predict")
+@needs(Role.LABEL, every_store=True)
 def predict(backend: Services, company: Company, request: Tasks, settings: Configured) -> Json:
     """A task whose photo cannot be used gets an empty list, which Label Studio takes as no prediction."""
     project, version = Project.parse(request.label_config), {"model_version": _version(backend)}
@@ -95,7 +104,7 @@ def predict(backend: Services, company: Company, request: Tasks, settings: Confi
     def predictions(task: Task) -> list[Json]:
         try:
             address = project.photo_address(task.data)
-            pixels = decode_photo(fetch_photo(settings, address), address)
+            pixels = decode_photo(fetch_photo(settings, address), unsigned(address))
             return [project.prediction(backend.recognise(company, "", pixels)) | version]
         except (InputError, OutageError) as error:
             log.warning("Label Studio's task %d gets no prediction: %s", task.id, error)
@@ -105,8 +114,9 @@ def predict(backend: Services, company: Company, request: Tasks, settings: Confi
 
 
 @router.post("/webhook")
-def webhook(backend: Services, company: Company, happening: Happening, settings: Configured) -> Json:
-    annotations = Annotations(backend, company)
+@needs(Role.LABEL, every_store=True)
+def webhook(backend: Services, caller: Caller, company: Company, happening: Happening, settings: Configured) -> Json:
+    annotations = Annotations(backend, company, caller.name)
     with _in_order, _logged():
         if happening.action == "ANNOTATIONS_DELETED":
             for deleted in happening.annotations:

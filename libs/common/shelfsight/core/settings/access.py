@@ -10,6 +10,8 @@ from pydantic import AfterValidator, Field, SecretStr
 from shelfsight.core.settings.section import Section
 from shelfsight.core.settings.servers import WebAddress
 
+LARGEST_REQUEST_BYTES = 64 * 2**20
+
 
 def _with_port(listen: str) -> str:
     # An empty host would mean every interface, which should never happen by a slip.
@@ -44,7 +46,7 @@ class AccessSettings(Section):
     tls: ServerTls | None = None
     """For both the API and the page."""
     requests_per_minute: int = Field(default=30_000, ge=1)
-    """For each token, in each process."""
+    """For each token, on each server."""
 
 
 class WebSettings(Section):
@@ -58,6 +60,6 @@ class LabelStudioSettings(Section):
     url: WebAddress
     token: SecretStr
     company: str = "default"
-    """Whose projects it holds. The token can read all their photos, so it is spent on no other company's behalf."""
+    """Whose projects it holds. Where tokens are required, its photos are fetched for no other company."""
     photo_urls: tuple[WebAddress, ...] = ()
     """Beginnings of other addresses that tasks' photos may be fetched from, such as a bucket's."""

@@ -27,6 +27,7 @@ export async function request(address, options) {
     throw new ApiError(0, { error: "The server cannot be reached. Check the connection, and try again." });
   });
   if (response.ok) return response.json();
+  if (response.status === 401) dispatchEvent(new Event("signed-out"));
   const fallback =
     response.status === 413 ? "larger than the limit of 64 MiB" : `The server failed (${response.status}).`;
   throw new ApiError(response.status, { error: fallback, ...(await response.json().catch(() => null)) });

@@ -2,6 +2,7 @@
 
 import { fill, h } from "./dom.js";
 import { icon } from "./icons.js";
+import { session } from "./session.js";
 
 const AUTHOR_KEY = "shelfsight.author";
 
@@ -50,7 +51,7 @@ export function ask({ title, body, action = "OK", cancel = "Cancel", submit = (v
 }
 
 export function knownAuthor() {
-  return localStorage.getItem(AUTHOR_KEY);
+  return session.name || localStorage.getItem(AUTHOR_KEY);
 }
 
 export async function askAuthor() {
@@ -67,7 +68,7 @@ export async function askAuthor() {
   return knownAuthor();
 }
 
-/** Asked for once in each browser. Null if the user declines. */
+/** The token's name, or without one, asked for once in each browser. Null if the user declines. */
 export async function author() {
   return knownAuthor() ?? askAuthor();
 }

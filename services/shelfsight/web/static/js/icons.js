@@ -23,6 +23,7 @@ const PATHS = {
   trash: "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13",
   run: "M3 6h4v12H3zM10 6h4v12h-4zM17 6h4v12h-4z",
   person: "M12 4a4 4 0 1 0 0 8 4 4 0 0 0 0-8zM4 21a8 6 0 0 1 16 0",
+  leave: "M10 4H5v16h5M15 8l4 4-4 4M9 12h10",
   alert: "M12 4l9 16H3zM12 10v4M12 17h.01",
   keys: "M3 6h18v12H3zM7 10h.01M12 10h.01M17 10h.01M8 14h8",
 };

@@ -10,9 +10,11 @@ import { framesToLabel } from "./screens/frames-to-label.js";
 import { overview } from "./screens/overview.js";
 import { review } from "./screens/review.js";
 import { shelf } from "./screens/shelf.js";
+import { signInScreen } from "./screens/sign-in.js";
 import { start } from "./screens/start.js";
 import { tasks } from "./screens/tasks.js";
-import { firstCompany, showSidebar } from "./sidebar.js";
+import { loadSession, session } from "./session.js";
+import { firstCompany, mayOpen, showSidebar } from "./sidebar.js";
 
 /** Each takes the route and a signal that is aborted when the user leaves, and resolves to its element. */
 const SCREENS = new Map(
@@ -29,6 +31,7 @@ const SCREENS = new Map(
 
 const screen = document.getElementById("screen");
 let visit = new AbortController();
+let sessionLoaded;
 
 async function show() {
   visit.abort();
@@ -43,14 +46,23 @@ async function show() {
 }
 
 async function build(signal) {
-  if (location.hash.length < 3) history.replaceState(null, "", `#/${pathOf([await firstCompany()])}`);
+  sessionLoaded ||= await loadSession().then(() => true);
+  const isForeign = session.name && route().company !== firstCompany();
+  if (location.hash.length < 3 || isForeign) history.replaceState(null, "", `#/${pathOf([firstCompany()])}`);
   const place = route();
   if (place.company !== company()) return location.reload();
   showSidebar(place);
-  return (
-    SCREENS.get(place.screen)?.(place, signal) ??
-    empty("alert", "No such page", "", h("a.button", { href: link() }, "Overview"))
-  );
+  const home = h("a.button", { href: link() }, "Overview");
+  if (!mayOpen(place.screen)) return empty("person", "Not for this token", `Its role is ${session.role}.`, home);
+  return SCREENS.get(place.screen)?.(place, signal) ?? empty("alert", "No such page", "", home);
+}
+
+/** Signing in loads the page again, at the same address. */
+function showSignIn() {
+  visit.abort();
+  removeEventListener("hashchange", show);
+  fill(document.body, signInScreen(), fill(document.getElementById("toasts")));
+  document.querySelector("input").focus();
 }
 
 function failure(error) {
@@ -58,6 +70,9 @@ function failure(error) {
 }
 
 addEventListener("hashchange", show);
-addEventListener("unhandledrejection", ({ reason }) => reason.name === "AbortError" || toast(reason.message, "bad"));
+addEventListener("signed-out", showSignIn, { once: true });
+addEventListener("unhandledrejection", ({ reason }) => {
+  if (reason.name !== "AbortError" && reason.status !== 401) toast(reason.message, "bad");
+});
 addEventListener("error", ({ error }) => error && toast(error.message, "bad"));
 show();

@@ -1,11 +1,11 @@
 // The navigation: down the side of a wide window, and along the foot of a phone.
 
-import { request } from "./api.js";
 import { askAuthor, knownAuthor } from "./dialogs.js";
 import { fill, h } from "./dom.js";
 import { icon } from "./icons.js";
 import { select } from "./parts.js";
 import { link, pathOf } from "./route.js";
+import { can, session, signOut } from "./session.js";
 
 const ENTRIES = [
   ["overview", "Overview", "overview"],
@@ -15,15 +15,20 @@ const ENTRIES = [
   ["products", "Products", "products"],
   ["start", "Upload", "upload"],
 ];
+const NEEDED_ROLES = { label: "label", review: "label", start: "admin" };
+const account = h(".account");
 
-const companies = request("api/companies").then(
-  (answer) => answer.companies,
-  () => [],
-);
-const person = h("button.person", { onclick: askAuthor });
+export const mayOpen = (screen) => can(NEEDED_ROLES[screen] ?? "read");
 
 function showPerson() {
-  fill(person, icon("person"), h("span", knownAuthor() ?? "Your name"));
+  const person = [icon("person"), h("span", knownAuthor() ?? "Your name")];
+  if (!session.name) return fill(account, h("button.person", { onclick: askAuthor }, person));
+  const reach = `${session.role} in ${session.stores.join(", ") || "every store"}`;
+  fill(
+    account,
+    h(".person", { title: `${session.name}: ${reach}` }, person),
+    h("button.person", { onclick: signOut, title: "Sign out", "aria-label": "Sign out" }, icon("leave")),
+  );
 }
 
 addEventListener("author", showPerson);
@@ -32,22 +37,19 @@ export function showSidebar({ company, screen }) {
   const current = screen === "shelf" ? "overview" : screen;
   const entry = ([name, text, glyph]) =>
     h("a", { href: link(name), "aria-current": name === current && "page" }, icon(glyph), text);
-  const switcher = h(".company");
+  const choices = [...new Set([company, ...session.companies])].map((name) => [name, name]);
+  const switcher = h(
+    ".company",
+    choices.length > 1 && select("Company", choices, company, (name) => (location.hash = `#/${pathOf([name])}`)),
+  );
   const brand = h("a.brand", { href: link() }, h("img", { src: "static/logo.svg", alt: "" }), "shelfsight");
   showPerson();
-  fill(document.getElementById("sidebar"), brand, switcher, h("nav", ENTRIES.map(entry)), person);
-  companies.then((known) => {
-    const choices = [...new Set([company, ...known])].map((name) => [name, name]);
-    if (choices.length > 1)
-      fill(
-        switcher,
-        select("Company", choices, company, (name) => (location.hash = `#/${pathOf([name])}`)),
-      );
-  });
+  const entries = ENTRIES.filter(([name]) => mayOpen(name)).map(entry);
+  fill(document.getElementById("sidebar"), brand, switcher, h("nav", entries), account);
 }
 
 /** For an address that names no company: `default`, unless only others have shelves. */
-export async function firstCompany() {
-  const known = await companies;
+export function firstCompany() {
+  const known = session.companies;
   return known.includes("default") || !known.length ? "default" : known[0];
 }

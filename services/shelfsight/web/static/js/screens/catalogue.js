@@ -8,6 +8,7 @@ import { counted } from "../format.js";
 import { icon } from "../icons.js";
 import { empty, fileButton, heading, productPicture } from "../parts.js";
 import { reload } from "../route.js";
+import { can, canEverywhere } from "../session.js";
 
 const MOST_SHOWN = 48;
 
@@ -44,8 +45,8 @@ export async function catalogue() {
     heading(
       "Products",
       counted(all.length, "product"),
-      fileButton("Import CSV or XLSX", ".csv,.xlsx", importSheet),
-      add,
+      canEverywhere("admin") && fileButton("Import CSV or XLSX", ".csv,.xlsx", importSheet),
+      can("label") && add,
     ),
     all.length
       ? [h(".search.wide", icon("search"), input), list, note]
@@ -77,6 +78,6 @@ function productCard({ id, brand, category }) {
     productPicture(id),
     h("h3", nameOf(id)),
     h("small", details),
-    fileButton("Add a picture", "image/*", addPackShot),
+    canEverywhere("admin") && fileButton("Add a picture", "image/*", addPackShot),
   );
 }

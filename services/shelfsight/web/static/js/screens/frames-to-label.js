@@ -6,6 +6,7 @@ import { counted, when } from "../format.js";
 import { drafts } from "../label/sheet.js";
 import { badge, card, empty, heading } from "../parts.js";
 import { link, partsOf } from "../route.js";
+import { can } from "../session.js";
 import { shelfCard } from "./shelf-card.js";
 
 export async function framesToLabel() {
@@ -40,7 +41,7 @@ export async function framesToLabel() {
           "label",
           "No frames yet",
           "Labelling starts from a photo of a shelf.",
-          h("a.button.primary", { href: link("start") }, "Upload a photo"),
+          can("admin") && h("a.button.primary", { href: link("start") }, "Upload a photo"),
         ),
   ];
 }

@@ -4,8 +4,9 @@ import { get, keepFresh, url } from "../api.js";
 import { lineChart } from "../charts.js";
 import { fill, h } from "../dom.js";
 import { icon } from "../icons.js";
-import { card, heading, select, tabs } from "../parts.js";
+import { card, empty, heading, select, tabs } from "../parts.js";
 import { go, link, partsOf } from "../route.js";
+import { can } from "../session.js";
 import { brandBars, missingBars, storeOf, storeRows, taskBars, tiles } from "./overview-figures.js";
 import { PERIODS, availabilityOver, datesOf, datesText } from "./periods.js";
 import { findingBadges, shelfCard, stockFigure } from "./shelf-card.js";
@@ -25,7 +26,8 @@ export async function overview({ query }, signal) {
 
   async function refresh() {
     const { shelves: all, time_zones: zones } = await get("shelves");
-    if (!all.length) return signal.aborted || location.replace(link("start"));
+    if (!all.length && can("admin")) return signal.aborted || location.replace(link("start"));
+    if (!all.length) return fill(page, empty("camera", "No shelves yet", "They appear once a camera sends a photo."));
     const shelves = all.filter((shelf) => !store || storeOf(shelf) === store);
     const newest = (shelves.length ? shelves : all).reduce((a, b) => (a.captured_ms > b.captured_ms ? a : b));
     const scope = { store, ...datesOf(period, newest.captured_ms, zones[storeOf(newest)]) };

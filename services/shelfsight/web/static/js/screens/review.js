@@ -9,6 +9,7 @@ import { onKeys } from "../keys.js";
 import { empty, heading, iconButton, tabs } from "../parts.js";
 import { candidateGrid, productSearch } from "../picker.js";
 import { link, reload } from "../route.js";
+import { canEverywhere } from "../session.js";
 import { questionItem, suspectItem } from "./review-items.js";
 
 const LISTS = [
@@ -96,7 +97,8 @@ export async function review({ parts }, signal) {
   }, signal);
   step(0);
   const views = LISTS.map(({ name, tab }) => [tab, link("review", name)]);
-  return [heading("Review", list.subtitle, tabs(views, LISTS.indexOf(list))), body, agreement()];
+  const top = heading("Review", list.subtitle, tabs(views, LISTS.indexOf(list)));
+  return [top, body, canEverywhere("label") && agreement()];
 }
 
 function agreement() {

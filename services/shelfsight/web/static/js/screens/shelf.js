@@ -8,6 +8,7 @@ import { icon } from "../icons.js";
 import { badge, heading } from "../parts.js";
 import { ShelfView } from "../photo/shelf-view.js";
 import { link, partsOf } from "../route.js";
+import { can } from "../session.js";
 import { planogramMenu } from "./shelf-planogram.js";
 import { shelfSummary } from "./shelf-summary.js";
 import { Timeline } from "./timeline.js";
@@ -50,8 +51,8 @@ export async function shelf({ parts: [store, name], query }, signal) {
     heading(
       name,
       subtitle,
-      planogramMenu(details, () => view.frame),
-      labelLink,
+      can("admin") && planogramMenu(details, () => view.frame),
+      can("label") && labelLink,
     ),
     h(
       "section.card.viewer",

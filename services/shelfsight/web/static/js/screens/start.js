@@ -7,6 +7,7 @@ import { h } from "../dom.js";
 import { icon } from "../icons.js";
 import { heading } from "../parts.js";
 import { partsOf } from "../route.js";
+import { canEverywhere, session } from "../session.js";
 import { dropZone } from "./drop-zone.js";
 import { showResult } from "./upload-result.js";
 
@@ -27,7 +28,7 @@ export async function start(_, signal) {
   const place = h(
     "form.place-fields",
     { onsubmit: (event) => event.preventDefault() },
-    nameField("Store", "store", lastStore ?? "My store"),
+    nameField("Store", "store", lastStore ?? session.stores[0] ?? "My store"),
     nameField("Shelf or camera", "camera", lastCamera ?? "Shelf 1"),
   );
   const result = h(
@@ -64,19 +65,20 @@ export async function start(_, signal) {
       ),
   });
 
-  const step = (number, title, text, ...body) =>
+  let steps = 0;
+  const step = (title, text, ...body) =>
     h(
       "section.card.step",
-      h("header", h("span.number", String(number)), h("div", h("h2", title), h("p.muted", text))),
+      h("header", h("span.number", String(++steps)), h("div", h("h2", title), h("p.muted", text))),
       body,
     );
   return h(
     ".start",
     shelves.length
       ? heading("Upload", "Add pack shots and shelf photos by hand.")
-      : heading("Welcome to shelfsight", "Three steps from a photo to a recognised shelf."),
-    step(1, "Show it your products", "Optional: you can name them later.", packShots.element),
-    step(2, "Add a photo of a shelf", "From a phone or a fixed camera.", place, photos.element),
-    step(3, "See what is on it", "Every pack gets a box, and a name if it is known.", result),
+      : heading("Welcome to shelfsight", "From a photo to a recognised shelf."),
+    canEverywhere("admin") && step("Show it your products", "Optional: you can name them later.", packShots.element),
+    step("Add a photo of a shelf", "From a phone or a fixed camera.", place, photos.element),
+    step("See what is on it", "Every pack gets a box, and a name if it is known.", result),
   );
 }

@@ -8,6 +8,7 @@ import { kindBadge, markOf } from "../kinds.js";
 import { badge, empty, heading, select, tabs } from "../parts.js";
 import { around, centre, height, width } from "../photo/boxes.js";
 import { go, link, partsOf } from "../route.js";
+import { can } from "../session.js";
 
 const PHOTO_SHAPE = 16 / 10;
 const SHORT_KINDS = ["out of stock", "low stock"];
@@ -85,7 +86,7 @@ function taskCard(task, zones, refresh) {
       h("p.place", `${store} / ${shelf}`),
       h("p.detail", task.detail),
     ),
-    h("footer", task.resolution ? ending(task) : actions),
+    task.resolution ? h("footer", ending(task)) : can("label") && h("footer", actions),
   );
 }
 
@@ -108,7 +109,9 @@ async function close(task, reason) {
 /** The places that the task is about, marked, with enough of the shelf around them to find them by. */
 function taskPhoto(task) {
   if (!task.frame_id) return null;
-  if (!task.boxes.length) return h("img", { src: photoUrl(task, 640), alt: "", loading: "lazy" });
+  const onerror = ({ target }) => task.resolution && fill(target.parentNode, h("small", "The photo is no longer kept"));
+  const photo = (box) => h("img", { src: photoUrl(task, 640, box), alt: "", loading: "lazy", onerror });
+  if (!task.boxes.length) return photo();
   const marked = around(task.boxes);
   const wanted = Math.max(1.3 * width(marked), 2 * PHOTO_SHAPE * height(marked), task.width / 2.5);
   const size = [Math.min(task.width, wanted), Math.min(task.height, wanted / PHOTO_SHAPE)];
@@ -120,8 +123,5 @@ function taskPhoto(task) {
   const shade = svg("path", { d: [view, ...task.boxes].map(([l, t, r, b]) => `M${l},${t}H${r}V${b}H${l}z`).join("") });
   const mark = (box) =>
     svg("rect", { x: box[0], y: box[1], width: width(box), height: height(box), color: markOf(task.kind) });
-  return [
-    h("img", { src: photoUrl(task, 640, view), alt: "", loading: "lazy" }),
-    svg("svg", { viewBox: [left, top, ...size].join(" ") }, shade, task.boxes.map(mark)),
-  ];
+  return [photo(view), svg("svg", { viewBox: [left, top, ...size].join(" ") }, shade, task.boxes.map(mark))];
 }

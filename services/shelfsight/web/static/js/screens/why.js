@@ -6,6 +6,7 @@ import { fill, h } from "../dom.js";
 import { percent, sentence } from "../format.js";
 import { badge, card, cropPicture, iconButton, picture } from "../parts.js";
 import { link, partsOf } from "../route.js";
+import { can } from "../session.js";
 
 const STAGES = {
   search: "likeness to pack shots and labelled crops",
@@ -35,11 +36,12 @@ export function whyThisName(frame, facing, shelf, close) {
     facing.candidates.length > 0 && [scores(facing.candidates), legend()],
     h("h3", "Nearest examples"),
     nearest,
-    h(
-      "a.button",
-      { href: link("label", partsOf(frame.camera), frame.frame_id, { shelf, box: facing.box.join(",") }) },
-      "Correct this name",
-    ),
+    can("label") &&
+      h(
+        "a.button",
+        { href: link("label", partsOf(frame.camera), frame.frame_id, { shelf, box: facing.box.join(",") }) },
+        "Correct this name",
+      ),
   );
 }
 
