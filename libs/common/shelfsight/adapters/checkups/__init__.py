@@ -1,0 +1,1 @@
+"""What `shelfsight doctor` asks of a server that its port does not."""

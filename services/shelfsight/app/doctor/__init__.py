@@ -1,0 +1,1 @@
+"""`shelfsight doctor`: what is wrong with an installation, and how to put it right."""
