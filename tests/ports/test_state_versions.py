@@ -4,11 +4,14 @@ import pytest
 
 from shelfsight.adapters.redis_state import RedisState
 from shelfsight.adapters.sqlite_state import SqliteState
+from shelfsight.core.settings.servers import RedisSettings
 
 
 @pytest.fixture(params=["sqlite", pytest.param("redis", marks=pytest.mark.cluster)])
 def state(request, namespace):
-    return SqliteState() if request.param == "sqlite" else RedisState(request.getfixturevalue("redis").url, namespace)
+    if request.param == "sqlite":
+        return SqliteState()
+    return RedisState(RedisSettings(url=request.getfixturevalue("redis").url), namespace)
 
 
 def test_lists_a_folder_s_present_versions_in_order(state):
