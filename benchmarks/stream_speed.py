@@ -1,98 +1,123 @@
-"""`make bench`: time of the six stages in one process, through `replay` and through gRPC."""
+"""`make bench`: the six stages in one process, and their records, through the command line, gRPC and the page."""
 
+import json
+import os
 import re
 import statistics
 import subprocess
-import sys
 import time
-from collections.abc import Callable
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import grpc
-from PIL import Image
-from speed import Case, render
+from caller import SHELFSIGHT, Caller, timed, wait_until
+from columns import print_columns
+from footage import Take, film, write_dataset
+from page_requests import time_page
+from record_commands import time_records
+from steady import SteadyShelf
 
-from shelfsight.v1 import ingest_pb2, ingest_pb2_grpc, query_pb2, query_pb2_grpc
-from shelfsight.v1.records_pb2 import Label
-from shelfsight.v1.shelf_pb2 import ShelfState
+from shelfsight.simulator.views import save_pack_shots
+from shelfsight.v1.query_pb2 import RecognizeRequest
+
+_SEED = 72
+_UPLOADS = 3
+
+
+@dataclass(frozen=True)
+class Case:
+    """`frames` are replayed, and `listed` products are in the catalogue's sheet."""
+
+    name: str
+    size: tuple[int, int]
+    facings: int
+    families: int
+    frames: int
+    listed: int
+
 
 _CASES = (
-    Case("720p", (1280, 720), 30, 10),
-    Case("4K", (3840, 2160), 150, 10),
-    Case("4K, crowded", (3840, 2160), 2000, 40),
+    Case("720p", (1280, 720), 40, 10, 12, 100),
+    Case("4K", (3840, 2160), 150, 30, 12, 2000),
+    Case("4K, crowded", (3840, 2160), 2000, 40, 3, 20_000),
 )
-_FRAMES = 6
-_CAMERA = "store/cam"
-_SHELFSIGHT = str(Path(sys.executable).with_name("shelfsight"))
 
 
-def retaken(photo: Path, folder: Path) -> list[Path]:
-    """Each a little darker, so that none is a frozen frame."""
-    folder.mkdir(parents=True)
-    paths = [folder / f"20260302T{hour:02}0000Z.jpg" for hour in range(_FRAMES)]
-    for hour, path in enumerate(paths):
-        Image.open(photo).point([max(0, level - hour) for level in range(256)] * 3).save(path, quality=92)
-    return paths
-
-
-def time_replay(frames: Path, catalog: Path, data: Path) -> float:
-    command = [_SHELFSIGHT, "replay", str(frames), "--catalog", str(catalog), "--json", "--data-dir", str(data)]
+def time_replay(folder: Path, frames: int, *options: str | Path) -> tuple[float, float]:
+    """Seconds to the first frame's line, and for each frame after it."""
+    command = [SHELFSIGHT, "replay", folder / "frames", "--catalog", folder / "catalog", "--json", *options]
+    began_s = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         assert process.stdout
-        ends = [time.perf_counter() for _ in process.stdout]
-    return statistics.median(later - earlier for earlier, later in pairwise(ends))
+        lines = [(time.perf_counter(), line) for line in process.stdout]
+    if process.returncode or [json.loads(line)["quality"] for _, line in lines] != ["ok"] * frames:
+        raise SystemExit("shelfsight replay did not recognise every frame")
+    return lines[0][0] - began_s, (lines[-1][0] - lines[0][0]) / (frames - 1)
 
 
-def time_service(address: str, photos: list[Path]) -> tuple[int, float, float, float]:
-    """Places, and seconds from an upload to the shelf's state, from a labelling to it, and to read it."""
-    channel = grpc.insecure_channel(address)
-    ingest, query = ingest_pb2_grpc.IngestServiceStub(channel), query_pb2_grpc.QueryServiceStub(channel)
+@contextmanager
+def serving(data: Path) -> Iterator[list[str]]:
+    """Yields the addresses of gRPC and of the page."""
+    log, env = data.with_suffix(".log"), dict.fromkeys(("SHELFSIGHT_LISTEN", "SHELFSIGHT_WEB__LISTEN"), "127.0.0.1:0")
+    with (
+        log.open("w") as stream,
+        subprocess.Popen([SHELFSIGHT, "run", "--data-dir", data], stderr=stream, env=os.environ | env) as process,
+    ):
+        try:
+            wait_until(lambda: "the page is at" in log.read_text() or process.poll() is not None, "shelfsight run")
+            if process.poll() is not None:
+                raise SystemExit(log.read_text())
+            yield re.findall(r"127\.0\.0\.1:\d+", log.read_text())
+        finally:
+            process.terminate()
 
-    def shelf() -> ShelfState:
-        return query.GetShelf(query_pb2.GetShelfRequest(shelf=_CAMERA)).state
 
-    def timed(action: Callable[[], object], is_done: Callable[[ShelfState], object] = bool) -> float:
-        start = time.perf_counter()
-        action()
-        while not is_done(shelf()):
-            time.sleep(0.02)
-        return time.perf_counter() - start
+def time_service(data: Path, takes: Sequence[Take]) -> dict[str, float]:
+    began_s = time.perf_counter()
+    with serving(data) as (address, page):
+        seconds, caller = {"`run`: until it serves": time.perf_counter() - began_s}, Caller(address, address)
+        uploads = [(timed(partial(caller.show, take)), caller.shelf(take.camera).frame_id) for take in takes]
+        seconds["gRPC: upload to shelf state"] = statistics.median(own for own, _ in uploads)
+        seconds["gRPC: labelling to shelf state"] = timed(partial(caller.label, takes[-2], uploads[-2][1]))
+        requests = (RecognizeRequest(store="store", photo=take.path.read_bytes()) for take in takes[:2])
+        seconds["gRPC: `Recognize`"] = min(timed(partial(caller.query.Recognize, request)) for request in requests)
+        return seconds | time_page(f"http://{page}", takes[-1].camera.partition("/")[2], uploads[-1][1])
 
-    def upload(photo: Path) -> float:
-        request, last = ingest_pb2.UploadFrameRequest(camera=_CAMERA, photo=photo.read_bytes()), shelf().frame_id
-        return timed(lambda: ingest.UploadFrame(request), lambda state: state.frame_id != last)
 
-    frame_s, state = statistics.median(map(upload, photos)), shelf()
-    labels = [Label(box=place.box, product_id=place.product_id) for place in state.places if place.product_id]
-    labelling = query_pb2.SubmitLabelsRequest(camera=_CAMERA, frame_id=state.frame_id, labels=labels, author="bench")
-    label_s = timed(lambda: query.SubmitLabels(labelling), lambda state: any(one.label_id for one in state.places))
-    return len(state.places), frame_s, label_s, statistics.quantiles((timed(list) for _ in range(300)), n=100)[-1]
+def measure(case: Case, folder: Path) -> dict[str, str]:
+    shelf, data = SteadyShelf(_SEED, case.size, case.facings, case.families), folder / "data"
+    save_pack_shots(shelf.products, folder / "catalog")
+    takes = film(shelf, folder / "frames", 1, case.frames + _UPLOADS)
+    write_dataset(takes[: case.frames], folder / "labels")
+    # Out of the folder that is replayed.
+    later = [replace(take, path=take.path.rename(folder / take.path.name)) for take in takes[case.frames :]]
+
+    first_s, scratch_s = time_replay(folder, case.frames)
+    seconds = {"`replay`: first frame, from the start": first_s, "`replay`: each further frame": scratch_s}
+    seconds["The same, with `--data-dir`"] = time_replay(folder, case.frames, "--data-dir", data)[1]
+    seconds |= time_service(data, later) | time_records(folder, data, takes[0].camera, case.listed)
+    sizes = {
+        "Products in a frame": len(takes[0].boxes),
+        "Frames, and labelled photos": case.frames,
+        "Pack shots": len(shelf.products),
+        "Rows in the catalogue's sheet": case.listed,
+    }
+    return (
+        {"Seconds": case.name}
+        | {name: f"{size:,}" for name, size in sizes.items()}
+        | {name: f"{own:.{3 if own < 0.1 else 2}f}" for name, own in seconds.items()}
+    )
 
 
 def main() -> None:
-    print(
-        f"\n{'All six stages':20} places  replay, s a frame  upload to state, s  labels to state, s  GetShelf p99, ms"
-    )
+    columns = []
     for case in _CASES:
-        with TemporaryDirectory() as name:
-            folder = Path(name)
-            photo, catalog, _ = render(case, folder)
-            photos = retaken(photo, folder / "frames" / _CAMERA)
-            replay_s = time_replay(folder / "frames", catalog, folder / "data")
-            command, env = (
-                [_SHELFSIGHT, "run", "--data-dir", str(folder / "data")],
-                {"SHELFSIGHT_LISTEN": "127.0.0.1:0", "SHELFSIGHT_WEB__LISTEN": "127.0.0.1:0"},
-            )
-            with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=env) as process:
-                try:
-                    assert process.stderr
-                    (address,) = re.findall(r"127\.0\.0\.1:\d+", process.stderr.readline())
-                    places, frame_s, label_s, read_s = time_service(address, photos)
-                finally:
-                    process.terminate()
-        print(f"{case.name:20} {places:6} {replay_s:18.2f} {frame_s:19.2f} {label_s:19.2f} {read_s * 1000:17.1f}")
+        with TemporaryDirectory() as folder:
+            columns.append(measure(case, Path(folder)))
+    print_columns(columns)
 
 
 if __name__ == "__main__":
