@@ -18,7 +18,7 @@ def _settings_for_tests():
     """For every server that the tests start, in this process or another."""
     with pytest.MonkeyPatch.context() as patch:
         # As on Triton, whose results some are compared with. It also loads in a tenth of the time.
-        patch.setenv("SHELFSIGHT_MODELS__PRECISION", "float32")
+        patch.setenv("SHELFSIGHT_MODELS__PRECISION", "full")
         patch.setenv("SHELFSIGHT_WEB__LISTEN", "127.0.0.1:0")
         yield
 

@@ -57,7 +57,7 @@ def test_a_file_that_is_no_model_is_refused(tmp_path):
 def test_only_a_shipped_model_runs_in_bfloat16_unasked(tmp_path, monkeypatch):
     monkeypatch.setattr(local_inference, "has_bfloat16", lambda: True)
     own = colour_grid(tmp_path / "grid.onnx")
-    choices = [(SHIPPED_EMBEDDER, "auto"), (own, "bfloat16"), (own, "auto"), (SHIPPED_EMBEDDER, "float32")]
+    choices = [(SHIPPED_EMBEDDER, "auto"), (own, "half"), (own, "auto"), (SHIPPED_EMBEDDER, "full")]
 
     kinds = [type(local_inference.load_model(*choice)) for choice in choices]
 

@@ -5,15 +5,17 @@ from pathlib import Path
 from shelfsight.adapters.onnx_inference import OnnxInference
 from shelfsight.app.system import System, triton_name
 from shelfsight.core.errors import InputError
-from shelfsight.core.models import SHIPPED_DETECTOR, read_model
+from shelfsight.core.models import SHIPPED_DETECTOR, read_model, runs_in_half
 from shelfsight.core.names import digest
 from shelfsight.core.settings import Settings
+from shelfsight.core.updates import read
 from shelfsight.detect.models import DetectorModel
 from shelfsight.embed.embedder import Embedder
 from shelfsight.tracking.ranker import Ranker
-from shelfsight.v1.records_pb2 import Bundle
+from shelfsight.v1.records_pb2 import Bundle, Bundles
 
 _LARGEST_BATCHES = {"detector": 4, "embedder": 256}
+_EARLIER_BUNDLES = 3
 
 
 def configured_bundle(system: System) -> Bundle:
@@ -61,19 +63,32 @@ def adopt_models(system: System) -> Bundle:
 
 
 def write_triton_repository(system: System, folder: Path) -> list[str]:
-    """Returns the models' names. Those of the last bundle are there too, for events that are still under way."""
-    from shelfsight.adapters.triton_repository import write_triton_model
+    """Returns the models' names. Those of the last few bundles are there too, for events that are still under way."""
+    earlier = [read(system.blobs, key, Bundles) for key in system.blobs.keys("revisions/bundles")[-_EARLIER_BUNDLES:]]
+    stored = system.library.models.bundles()
+    bundles = [configured_bundle(system), stored.active, stored.previous, *(one.active for one in earlier)]
+    models = {("embedder", bundle.embedder) for bundle in bundles}
+    models |= {("detector", model_id) for bundle in bundles for model_id in (bundle.detector, bundle.regions)}
+    return [
+        name
+        for role, model_id in sorted(models)
+        if model_id
+        for name in _write_for_triton(system, folder, role, model_id)
+    ]
 
-    store, names = system.library.models, []
-    bundles = configured_bundle(system), store.bundles().active, store.bundles().previous
-    for role, model_ids in (
-        ("detector", {model_id for bundle in bundles for model_id in (bundle.detector, bundle.regions)}),
-        ("embedder", {bundle.embedder for bundle in bundles}),
-    ):
-        for model_id in sorted(model_ids - {""}):
-            name, content = triton_name(role, model_id), store.load(model_id)
-            write_triton_model(
-                folder, name, content, OnnxInference(Path(name), content=content), _LARGEST_BATCHES[role]
-            )
-            names.append(name)
-    return names
+
+def _write_for_triton(system: System, folder: Path, role: str, model_id: str) -> list[str]:
+    from shelfsight.adapters.triton_repository import write_triton_cutter, write_triton_model
+
+    name, content = triton_name(role, model_id), system.library.models.load(model_id)
+    model, on_gpu = OnnxInference(Path(name), content=content), system.settings.triton and system.settings.triton.gpu
+    if on_gpu and runs_in_half(content, system.settings.models.precision):
+        from shelfsight.adapters.half_precision import in_half_precision
+
+        content = in_half_precision(content)
+    write_triton_model(folder, name, content, model, _LARGEST_BATCHES[role])
+    if not (on_gpu and role == "embedder" and (form := Embedder(model).crop_form)):
+        return [name]
+    cutter = triton_name("cutter", model_id)
+    write_triton_cutter(folder, cutter, form._asdict() | {"name": name, "largest_batch": _LARGEST_BATCHES[role]})
+    return [name, cutter]

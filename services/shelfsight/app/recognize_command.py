@@ -59,7 +59,7 @@ def recognize(
     ] = None,
     embedder: Annotated[Path | None, typer.Option(metavar="FILE", help="Your own ONNX embedder.")] = None,
     precision: Annotated[
-        Precision, typer.Option(help="auto is bfloat16 for the shipped models, where the processor has it.")
+        Precision, typer.Option(help="half is bfloat16, where the processor has it. auto is that for shipped models.")
     ] = "auto",
 ) -> None:
     """Find the products in shelf photos, and name them from pack shots or labelled photos."""

@@ -35,7 +35,7 @@ class Recognizer:
         labels: A labelled dataset, or several. With neither of these, products get boxes and no names.
         detector: An ONNX model to find products with, in place of the shipped one.
         embedder: Likewise, to compare crops with.
-        precision: `auto` runs the shipped models in bfloat16 where the processor has it, and any other in float32.
+        precision: `half` is bfloat16, where the processor has it. `auto` is that for the shipped models alone.
         on_error: Called for each unusable file in the catalogue or the labels. By default the first one raises.
 
     Raises:

@@ -2,7 +2,7 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,12 +18,17 @@ from shelfsight.core.settings.servers import S3Settings
 from shelfsight.core.times import Clock, system_clock
 from shelfsight.detect.detector import Detector
 from shelfsight.detect.models import DetectorModel
+from shelfsight.detect.reuse import ScanCache
+from shelfsight.detect.stage import DetectStage
 from shelfsight.embed.embedder import Embedder
+from shelfsight.embed.reuse import VectorCache
+from shelfsight.embed.stage import EmbedStage
 from shelfsight.records.library import Library
 from shelfsight.review.desk import ReviewDesk
 from shelfsight.search.space import SearchSpace
 from shelfsight.tracking.ranker import Ranker
 from shelfsight.v1.records_pb2 import Bundle
+from shelfsight.vision.stored_photos import StoredPhotos
 
 if TYPE_CHECKING:
     from shelfsight.query.service import Query
@@ -82,6 +87,14 @@ class System:
     def detector(self, bundle: Bundle) -> Detector:
         return Detector(self._detector_model(bundle.detector), self._detector_model(bundle.regions))
 
+    def detect_stage(self, photos: StoredPhotos) -> DetectStage:
+        every = self.settings.models.full_pass_every
+        return DetectStage(self.detector, photos, ScanCache(self.blobs, every) if every > 1 else None)
+
+    def embed_stage(self, photos: StoredPhotos) -> EmbedStage:
+        every = self.settings.models.full_pass_every
+        return EmbedStage(self.embedder, photos, VectorCache(self.blobs) if every > 1 else None)
+
     def photo_reader(self, company: str, store: str) -> PhotoReader:
         bundle = self.library.models.bundles().active
         return PhotoReader(
@@ -102,15 +115,19 @@ class System:
         return SearchSpace(self.index(embedder_id), self.state, embedder_id, refitting)
 
     def _load_embedder(self, model_id: str) -> Embedder:
-        return Embedder(self._inference(triton_name("embedder", model_id), model_id, workers()), workers())
+        model, triton = self._inference("embedder", model_id, workers()), self.settings.triton
+        return Embedder(
+            model, workers(), partial(self._inference, "cutter", model_id) if triton and triton.gpu else None
+        )
 
     def _load_ranker(self, model_id: str) -> Ranker | None:
         return Ranker(self.library.models.load(model_id), model_id) if model_id else None
 
     def _load_detector_model(self, model_id: str) -> DetectorModel:
-        return DetectorModel(self._inference(triton_name("detector", model_id), model_id))
+        return DetectorModel(self._inference("detector", model_id))
 
-    def _inference(self, name: str, model_id: str, callers: int = 1) -> Inference:
+    def _inference(self, role: str, model_id: str, callers: int = 1) -> Inference:
+        name = triton_name(role, model_id)
         if self.settings.triton:
             from shelfsight.adapters.triton_inference import TritonInference
 

@@ -13,8 +13,9 @@ from shelfsight.core.arrays import Array, Boxes, Pixels
 from shelfsight.core.geometry import as_boxes, clipped, covered_shares, grown, sizes
 from shelfsight.core.rows import Tilt, find_rows
 from shelfsight.detect.models import CELL_PX
+from shelfsight.detect.photo import Photo
 from shelfsight.detect.scan import Scan
-from shelfsight.vision.crops import cut, resized
+from shelfsight.vision.crops import cut, cut_crops
 
 _LEAST_ROW = 3
 _LEAST_ROOM = 0.75
@@ -29,13 +30,19 @@ _LEAST_BARENESS = 0.05
 _MOST_COVERED_SHARE = 0.25
 
 
-def find_holes(pixels: Pixels, packs: Boxes, explained: Boxes, look_again: Callable[[], Scan]) -> Boxes:
+def find_holes(
+    photo: Photo, scale: float, packs: Boxes, explained: Boxes, look_again: Callable[[Boxes], Scan]
+) -> Boxes:
     """`explained` holds the gaps and obstructions already found. `look_again` is called only if a hole needs it."""
-    holes = as_boxes(list(_plain_holes(pixels, packs)) if len(packs) >= _LEAST_ROW else [])
+    if len(packs) < _LEAST_ROW:
+        return as_boxes([])
+    to_picture = photo.factors(scale)
+    holes = as_boxes(list(_plain_holes(photo.at(scale), packs * to_picture))) / to_picture
+    holes = holes[sizes(holes).min(1) >= _LEAST_SIDE_PX]
     holes = holes[covered_shares(holes, explained) < _MOST_COVERED_SHARE]
     if not len(holes):
-        return holes
-    scan = look_again()
+        return as_boxes([])
+    scan = look_again(holes)
     assert scan.regions is not None
     gap, obstruction = scan.regions
     bareness = [cut(gap - obstruction, box).mean() for box in _feet(holes) * (scan.scale / CELL_PX)]
@@ -54,7 +61,7 @@ def _plain_holes(pixels: Pixels, packs: Boxes) -> Iterator[Array]:
         span = max(other[:, 0].min() for other in beside), min(other[:, 2].max() for other in beside)
         printed = row[details >= plain]
         holes = clipped(tilt.restored(_holes_in(tilt.levelled(printed), span)), width, height)
-        holes = holes[(sizes(holes).min(1) >= _LEAST_SIDE_PX) & (covered_shares(holes, printed) < _MOST_COVERED_SHARE)]
+        holes = holes[covered_shares(holes, printed) < _MOST_COVERED_SHARE]
         if len(holes := holes[_details(pixels, holes) < plain]):
             yield from holes[_edges(pixels, holes) >= _LEAST_EDGE_SHARE * np.median(_edges(pixels, printed))]
 
@@ -72,15 +79,15 @@ def _holes_in(row: Boxes, span: tuple[float, float]) -> Boxes:
 
 def _details(pixels: Pixels, boxes: Boxes) -> Array:
     """How much print shows in the lower part of each box."""
-    faces = (resized(cut(pixels, box), 16, 16) for box in grown(_feet(boxes), -0.12))
-    return np.array([np.abs(cv2.Laplacian(face, cv2.CV_32F)).mean() for face in faces])
+    faces = cut_crops(pixels, grown(_feet(boxes), -0.12), 16, 16)
+    return np.array([cv2.norm(cv2.Laplacian(face, cv2.CV_32F), cv2.NORM_L1) for face in faces])
 
 
 def _edges(pixels: Pixels, boxes: Boxes) -> Array:
     """The contrast, from top to bottom, of the strip under each box."""
     strips = grown(boxes, -0.2)
     strips[:, 1::2] = boxes[:, 3:] + sizes(boxes)[:, 1:] * (-0.1, 0.3)
-    return np.array([np.ptp(resized(cut(pixels, strip), 4, 12).mean((1, 2))) for strip in strips])
+    return np.asarray(np.ptp(cut_crops(pixels, strips, 4, 12).mean((2, 3)), axis=1))
 
 
 def _feet(boxes: Boxes) -> Boxes:

@@ -10,8 +10,8 @@ from shelfsight.core.errors import InputError
 from shelfsight.core.ports import Inference
 
 CELL_PX = 8
-_SIZE_STEP_PX = 32
-_FREE_TILE_PX = 1280
+STRIDE_PX = 32
+_FREE_TILE_PX = 1600
 _YOLO_PADDING = (114, 114, 114)
 
 
@@ -25,7 +25,7 @@ class Proposals:
 
 
 class DetectorModel:
-    """`tile` is the largest width and height that `propose` takes."""
+    """`tile` is the largest width and height that `propose` takes. A smaller picture costs less unless `is_fixed`."""
 
     def __init__(self, inference: Inference) -> None:
         self._inference = inference
@@ -36,12 +36,13 @@ class DetectorModel:
         if len(inference.inputs) != 1 or not (self.has_regions or is_yolo):
             raise InputError(inference.name, "not a detector from `shelfsight train detector`, nor a YOLO export")
         self._fixed = (None, None) if self.has_regions else (shape[3], shape[2])
+        self.is_fixed = any(self._fixed)
         self.tile = self._fixed[0] or _FREE_TILE_PX, self._fixed[1] or _FREE_TILE_PX
 
     def propose(self, pixels: Pixels) -> Proposals:
         height, width = pixels.shape[:2]
-        right = self._fixed[0] - width if self._fixed[0] else -width % _SIZE_STEP_PX
-        below = self._fixed[1] - height if self._fixed[1] else -height % _SIZE_STEP_PX
+        right = self._fixed[0] - width if self._fixed[0] else -width % STRIDE_PX
+        below = self._fixed[1] - height if self._fixed[1] else -height % STRIDE_PX
         if self.has_regions:
             padded = cv2.copyMakeBorder(pixels, 0, below, 0, right, cv2.BORDER_CONSTANT)
             found = self._inference.run({self._input.name: padded[None]})

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shelfsight.core.arrays import Array, Boxes, Pixels
+from shelfsight.core.arrays import Array, Boxes
 from shelfsight.core.geometry import areas, centres, clipped, sizes
-from shelfsight.detect.models import CELL_PX, DetectorModel
+from shelfsight.detect.models import CELL_PX, STRIDE_PX, DetectorModel
+from shelfsight.detect.photo import Photo
 from shelfsight.detect.suppression import suppress
-from shelfsight.vision.crops import scaled
 
 LEAST_SCORE = 0.05
 SURE_SCORE = 0.5
@@ -23,7 +23,6 @@ _LEAST_SCANNED_PX = 160
 _CLOSE_UP_PRODUCTS = 8
 _MOST_RESCANS = 3
 _TILE_OVERLAP_SHARE = 0.2
-_AFAR = 0.7
 
 
 @dataclass(frozen=True)
@@ -44,48 +43,61 @@ class Scan:
         return float(self.scores.max(initial=0))
 
 
-def scan_photo(model: DetectorModel, pixels: Pixels) -> tuple[Scan, Scan]:
+def scan_photo(model: DetectorModel, photo: Photo) -> tuple[Scan, Scan]:
     """A survey of the whole photo, and the scan that shows its products best. They may be the same one."""
-    height, width = pixels.shape[:2]
-    longest = max(width, height)
-    most = min(_MOST_ZOOM, _MOST_SCANNED_PX / longest)
     # By area, so that a panorama of an aisle is surveyed in as much detail as any other photo.
-    survey = latest = _scan(model, pixels, min(most, _SURVEY_PX * math.sqrt(0.75 / (width * height))))
+    survey = latest = scan_at(
+        model, photo, _allowed(_SURVEY_PX * math.sqrt(0.75 / (photo.width * photo.height)), photo)
+    )
     for _ in range(_MOST_RESCANS):
         if len(latest.sure_boxes):
-            wanted = _IDEAL_PRODUCT_PX / float(np.median(np.sqrt(areas(latest.sure_boxes))))
+            wanted = _ideal_scale(latest)
         elif latest is survey:
             wanted = min(1, survey.scale * 2.5)  # The products may be too small to have shown at all.
         else:
             latest = survey
             break
-        wanted = min(most, max(wanted, _LEAST_SCANNED_PX / longest))
-        if 1 / _CLOSE_ENOUGH < wanted / latest.scale < _CLOSE_ENOUGH:
+        wanted = _allowed(wanted, photo)
+        if _is_close(wanted, latest.scale):
             break
-        latest = _scan(model, pixels, wanted)
+        latest = scan_at(model, photo, wanted)
     if len(survey.sure_boxes) < _CLOSE_UP_PRODUCTS:
         # A pack that fills the photo is seen in pieces, and their size does not give that away.
-        least = min(most, _LEAST_SCANNED_PX / longest)
-        distant = latest if latest.scale == least else _scan(model, pixels, least)
+        least = _allowed(0, photo)
+        distant = latest if latest.scale == least else scan_at(model, photo, least)
         if distant.best_score >= max(SURE_SCORE, survey.best_score, latest.best_score):
             return survey, distant
     return survey, latest
 
 
-def scan_from_afar(model: DetectorModel, pixels: Pixels, closest: Scan) -> Scan:
-    """Each cell takes in more of its surroundings, and less of what lies at the back of the shelf."""
-    return _scan(model, pixels, closest.scale * _AFAR)
+def still_suits(scan: Scan, photo: Photo) -> bool:
+    """Whether `scan_photo` would be content with this scale for the products in it."""
+    return len(scan.sure_boxes) >= _CLOSE_UP_PRODUCTS and _is_close(_allowed(_ideal_scale(scan), photo), scan.scale)
 
 
-def _scan(model: DetectorModel, photo: Pixels, scale: float) -> Scan:
-    pixels = scaled(photo, scale)
+def _ideal_scale(scan: Scan) -> float:
+    return _IDEAL_PRODUCT_PX / float(np.median(np.sqrt(areas(scan.sure_boxes))))
+
+
+def _allowed(scale: float, photo: Photo) -> float:
+    longest = max(photo.width, photo.height)
+    return min(_MOST_ZOOM, _MOST_SCANNED_PX / longest, max(scale, _LEAST_SCANNED_PX / longest))
+
+
+def _is_close(scale: float, other: float) -> bool:
+    return 1 / _CLOSE_ENOUGH < scale / other < _CLOSE_ENOUGH
+
+
+def scan_at(model: DetectorModel, photo: Photo, scale: float) -> Scan:
+    pixels = photo.at(scale)
     height, width = pixels.shape[:2]
     regions = np.zeros((2, -(-height // CELL_PX), -(-width // CELL_PX)), np.float32) if model.has_regions else None
     all_boxes, all_scores = [], []
+    tile = model.tile if model.is_fixed else (_least_tile(width, model.tile[0]), _least_tile(height, model.tile[1]))
     for (left, x_from, x_to), (top, y_from, y_to) in itertools.product(
-        tile_spans(width, model.tile[0]), tile_spans(height, model.tile[1])
+        tile_spans(width, tile[0]), tile_spans(height, tile[1])
     ):
-        found = model.propose(pixels[top : top + model.tile[1], left : left + model.tile[0]])
+        found = model.propose(pixels[top : top + tile[1], left : left + tile[0]])
         likely = found.scores >= LEAST_SCORE
         boxes = clipped(found.boxes[likely] + np.array([left, top] * 2), width, height)
         # Each tile answers for its own middle, plus a margin so that no product falls between two.
@@ -99,8 +111,7 @@ def _scan(model: DetectorModel, photo: Pixels, scale: float) -> Scan:
             row, column = y_from // CELL_PX, x_from // CELL_PX
             regions[:, row : row + part.shape[1], column : column + part.shape[2]] = part
     boxes, scores = suppress(np.concatenate(all_boxes), np.concatenate(all_scores))
-    to_photo = np.array([photo.shape[1] / width, photo.shape[0] / height] * 2, np.float32)
-    return Scan(scale, boxes * to_photo, scores, regions)
+    return Scan(scale, boxes / photo.factors(scale), scores, regions)
 
 
 def tile_spans(length: int, tile: int) -> list[tuple[int, int, int]]:
@@ -111,7 +122,21 @@ def tile_spans(length: int, tile: int) -> list[tuple[int, int, int]]:
     >>> tile_spans(1000, 640)
     [(0, 0, 496), (360, 496, 1000)]
     """
-    count = max(1, math.ceil((length - tile) / (tile * (1 - _TILE_OVERLAP_SHARE))) + 1)
-    starts = [math.ceil(start / CELL_PX) * CELL_PX for start in np.linspace(0, max(0, length - tile), count)]
+    spaced = np.linspace(0, max(0, length - tile), _tile_count(length, tile))
+    starts = [math.ceil(start / CELL_PX) * CELL_PX for start in spaced]
     seams = [(start + tile + following) // 2 // CELL_PX * CELL_PX for start, following in itertools.pairwise(starts)]
     return list(zip(starts, [0, *seams], [*seams, length], strict=True))
+
+
+def _least_tile(length: int, largest: int) -> int:
+    """The smallest that needs no more tiles than the largest does.
+
+    >>> _least_tile(1700, 1600)
+    960
+    """
+    covered_tiles = 1 + (_tile_count(length, largest) - 1) * (1 - _TILE_OVERLAP_SHARE)
+    return math.ceil(length / covered_tiles / STRIDE_PX) * STRIDE_PX
+
+
+def _tile_count(length: int, tile: int) -> int:
+    return max(1, math.ceil((length - tile) / (tile * (1 - _TILE_OVERLAP_SHARE))) + 1)

@@ -9,6 +9,8 @@ from shelfsight.core.geometry import best_ious, reading_order, warped
 from shelfsight.core.messages import to_box_messages, to_boxes
 from shelfsight.detect.bystanders import find_bystanders
 from shelfsight.detect.detector import DEFAULT_MIN_SCORE, Detections, Detector
+from shelfsight.detect.photo import Photo
+from shelfsight.detect.reuse import ScanCache
 from shelfsight.v1 import shelf_pb2
 from shelfsight.v1.events_pb2 import Event, Frame
 from shelfsight.v1.records_pb2 import Bundle
@@ -23,15 +25,19 @@ _READABLE = (shelf_pb2.QUALITY_OK, shelf_pb2.QUALITY_FROZEN, shelf_pb2.QUALITY_M
 
 
 class DetectStage:
-    def __init__(self, detector_of: Callable[[Bundle], Detector], photos: StoredPhotos) -> None:
+    def __init__(
+        self, detector_of: Callable[[Bundle], Detector], photos: StoredPhotos, cache: ScanCache | None = None
+    ) -> None:
         self._detector_of = detector_of
         self._photos = photos
+        self._cache = cache
 
     def handle(self, event: Event) -> list[Event]:
         frame = event.frame
         if frame.quality in _READABLE and frame.regions:
-            pixels = self._photos.pixels(frame.photo_key, frame.source)
-            add_detections(frame, self._detector_of(event.bundle).detect(pixels, _FAINT_SCORE))
+            photo, detector = Photo(self._photos.pixels(frame.photo_key, frame.source)), self._detector_of(event.bundle)
+            scans = self._cache.scans(detector, event, photo) if self._cache else detector.scan(photo)
+            add_detections(frame, detector.read(photo, scans, _FAINT_SCORE))
         elif (labelling := event.labelling.labelling).labels and not labelling.fully_labelled:
             pixels = self._photos.pixels(labelling.photo_key, labelling.file_name)
             labelled = to_boxes(label.box for label in labelling.labels)

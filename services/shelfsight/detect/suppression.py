@@ -5,7 +5,7 @@ import numpy as np
 from shelfsight.core.arrays import Array, Boxes
 from shelfsight.core.geometry import areas, intersections
 
-_SAME_PRODUCT_IOU = 0.4
+SAME_PRODUCT_IOU = 0.4
 _VOTING_IOU = 0.6
 _INSIDE_SHARE = 0.75
 _INSIDE_PENALTY = 0.5
@@ -34,7 +34,7 @@ def suppress(boxes: Boxes, scores: Array) -> tuple[Boxes, Array]:
         votes = (iou > _VOTING_IOU) * scores[near] ** 2
         kept.append(best)
         voted.append(votes @ boxes[near] / votes.sum())
-        undecided[near] &= iou <= _SAME_PRODUCT_IOU
+        undecided[near] &= iou <= SAME_PRODUCT_IOU
         if not nested[best]:
             nested[near] |= undecided[near] & (shared > _INSIDE_SHARE * np.minimum(area[near], area[best]))
     final = np.where(nested, scores * _INSIDE_PENALTY, scores)[kept]

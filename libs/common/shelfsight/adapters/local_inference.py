@@ -5,7 +5,7 @@ from pathlib import Path
 
 from shelfsight.adapters.onnx_inference import OnnxInference
 from shelfsight.adapters.openvino_inference import OpenVinoInference
-from shelfsight.core.models import Precision, is_shipped, read_model
+from shelfsight.core.models import Precision, read_model, runs_in_half
 from shelfsight.core.ports import Inference
 
 _MOST_WORKERS = 8
@@ -23,7 +23,6 @@ def has_bfloat16() -> bool:
 def load_model(path: Path, precision: Precision, callers: int = 1, *, content: bytes | None = None) -> Inference:
     """Each of several `callers` gets one core, and a single one gets them all. With `content`, `path` is a name."""
     content = content or read_model(path)
-    # Only the shipped models are known to keep their accuracy.
-    if (precision == "bfloat16" or (precision == "auto" and is_shipped(content))) and has_bfloat16():
+    if has_bfloat16() and runs_in_half(content, precision):
         return OpenVinoInference(path, content, callers)
     return OnnxInference(path, threads=int(callers > 1), content=content)

@@ -1,6 +1,9 @@
-"""Writes a model into a Triton model repository."""
+"""Writes models into a Triton model repository."""
 
+from collections.abc import Mapping, Sequence
+from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from google.protobuf import text_format
@@ -8,25 +11,55 @@ from tritonclient.grpc import model_config_pb2
 from tritonclient.utils import np_to_triton_dtype
 
 from shelfsight.adapters.folder_blobs import FolderBlobs
-from shelfsight.core.ports import Inference
+from shelfsight.core.ports import Inference, TensorSpec
 
 _QUEUE_DELAY_US = 500
+_CUTTERS = 2
+"""On each GPU, so that one decodes while another waits for the embedder."""
+_CUTTER_FILES = {
+    "model.py": ("shelfsight.adapters.gpu", "model.py"),
+    "shelfsight/adapters/gpu/crops.py": ("shelfsight.adapters.gpu", "crops.py"),
+    "shelfsight/vision/crop_plan.py": ("shelfsight.vision", "crop_plan.py"),
+}
 
 
 def write_triton_model(repository: Path, name: str, onnx: bytes, model: Inference, largest_batch: int) -> None:
     """A model whose batch size is fixed cannot be batched."""
     batched = all(tensor.shape[0] is None for tensor in (*model.inputs, *model.outputs))
-    config = model_config_pb2.ModelConfig(name=name, backend="onnxruntime", max_batch_size=largest_batch * batched)
+    config = _config(name, "onnxruntime", model.inputs, model.outputs, largest_batch * batched)
     if batched:
         config.dynamic_batching.max_queue_delay_microseconds = _QUEUE_DELAY_US
-    for section, tensors in ((config.input, model.inputs), (config.output, model.outputs)):
+    _write(repository, config, {"model.onnx": onnx})
+
+
+def write_triton_cutter(repository: Path, name: str, embedder: Mapping[str, object]) -> None:
+    """`embedder` has its `name`, `input`, `output`, `width`, `height` and `largest_batch`. Triton needs torchvision."""
+    inputs = TensorSpec("jpeg", "uint8", (None,)), TensorSpec("boxes", "float32", (None, 4))
+    config = _config(name, "python", inputs, [TensorSpec("vectors", "float32", (None, None))], 0)
+    config.instance_group.add(count=_CUTTERS)
+    for key, value in embedder.items():
+        config.parameters[key].string_value = str(value)
+    code = {key: files(package).joinpath(file).read_bytes() for key, (package, file) in _CUTTER_FILES.items()}
+    _write(repository, config, code)
+
+
+def _config(
+    name: str, backend: str, inputs: Sequence[TensorSpec], outputs: Sequence[TensorSpec], largest_batch: int
+) -> Any:
+    config = model_config_pb2.ModelConfig(name=name, backend=backend, max_batch_size=largest_batch)
+    for section, tensors in ((config.input, inputs), (config.output, outputs)):
         for tensor in tensors:
-            dims = [-1 if size is None else size for size in tensor.shape[batched:]]
+            dims = [-1 if size is None else size for size in tensor.shape[bool(largest_batch) :]]
             section.add(name=tensor.name, data_type=f"TYPE_{np_to_triton_dtype(np.dtype(tensor.dtype))}", dims=dims)
+    return config
+
+
+def _write(repository: Path, config: Any, contents: Mapping[str, bytes]) -> None:
     # Whole files or none, as Triton may be polling the folder.
-    files = FolderBlobs(repository / name)
-    for key, content in (("1/model.onnx", onnx), ("config.pbtxt", text_format.MessageToString(config).encode())):
-        stored = files.get(key)
+    folder = FolderBlobs(repository / config.name)
+    versioned = {f"1/{key}": content for key, content in contents.items()}
+    for key, content in (versioned | {"config.pbtxt": text_format.MessageToString(config).encode()}).items():
+        stored = folder.get(key)
         if not stored or stored.value != content:
-            files.put(key, content)
-            (repository / name / key).chmod(0o644)
+            folder.put(key, content)
+            (repository / config.name / key).chmod(0o644)

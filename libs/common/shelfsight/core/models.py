@@ -11,7 +11,8 @@ SHIPPED_DETECTOR = _WEIGHTS / "detector.onnx"
 SHIPPED_EMBEDDER = _WEIGHTS / "embedder.onnx"
 SHIPPED_RANKER = _WEIGHTS / "ranker.ubj.gz"
 
-Precision: TypeAlias = Literal["auto", "float32", "bfloat16"]
+Precision: TypeAlias = Literal["auto", "full", "half"]
+"""Half is bfloat16 on a processor that has it, and float16 on a GPU."""
 
 
 def read_model(path: Path) -> bytes:
@@ -20,5 +21,8 @@ def read_model(path: Path) -> bytes:
     return path.read_bytes()
 
 
-def is_shipped(content: bytes) -> bool:
-    return any(content == path.read_bytes() for path in (SHIPPED_DETECTOR, SHIPPED_EMBEDDER))
+def runs_in_half(content: bytes, precision: Precision) -> bool:
+    """Only the shipped models are known to keep their accuracy, so `auto` means half for those alone."""
+    if precision == "auto":
+        return any(content == path.read_bytes() for path in (SHIPPED_DETECTOR, SHIPPED_EMBEDDER))
+    return precision == "half"

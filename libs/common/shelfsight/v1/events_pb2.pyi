@@ -360,6 +360,9 @@ class Frame(_message.Message):
     FACINGS_FIELD_NUMBER: _builtins.int
     GAPS_FIELD_NUMBER: _builtins.int
     OBSTRUCTIONS_FIELD_NUMBER: _builtins.int
+    FOLLOWS_FIELD_NUMBER: _builtins.int
+    CHANGES_FIELD_NUMBER: _builtins.int
+    REUSED_VECTORS_FIELD_NUMBER: _builtins.int
     VECTORS_FIELD_NUMBER: _builtins.int
     YARDSTICK_FIELD_NUMBER: _builtins.int
     PRECEDENTS_FIELD_NUMBER: _builtins.int
@@ -375,6 +378,10 @@ class Frame(_message.Message):
     height: _builtins.int
     quality: _shelf_pb2.Quality.ValueType
     store_open: _builtins.bool
+    follows: _builtins.str
+    """The camera's frame before, and where this one differs from it. Both are empty after a full pass."""
+    reused_vectors: _builtins.int
+    """From embed: how many of the vectors it had already."""
     late: _builtins.bool
     """From tracking: a later frame came first, so this one only revises history."""
     @_builtins.property
@@ -401,6 +408,8 @@ class Frame(_message.Message):
     def gaps(self) -> _containers.RepeatedCompositeFieldContainer[_recognition_pb2.Box]: ...
     @_builtins.property
     def obstructions(self) -> _containers.RepeatedCompositeFieldContainer[_recognition_pb2.Box]: ...
+    @_builtins.property
+    def changes(self) -> _containers.RepeatedCompositeFieldContainer[_recognition_pb2.Box]: ...
     @_builtins.property
     def vectors(self) -> Global___Matrix:
         """From embed, search and realgram. Tracking drops them."""
@@ -429,6 +438,9 @@ class Frame(_message.Message):
         facings: _abc.Iterable[Global___Facing] | None = ...,
         gaps: _abc.Iterable[_recognition_pb2.Box] | None = ...,
         obstructions: _abc.Iterable[_recognition_pb2.Box] | None = ...,
+        follows: _builtins.str = ...,
+        changes: _abc.Iterable[_recognition_pb2.Box] | None = ...,
+        reused_vectors: _builtins.int = ...,
         vectors: Global___Matrix | None = ...,
         yardstick: Global___Yardstick | None = ...,
         precedents: Global___Precedents | None = ...,
@@ -436,7 +448,7 @@ class Frame(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["captured_at", b"captured_at", "placement", b"placement", "precedents", b"precedents", "received_at", b"received_at", "vectors", b"vectors", "yardstick", b"yardstick"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["captured_at", b"captured_at", "facings", b"facings", "gaps", b"gaps", "height", b"height", "id", b"id", "labelled_places", b"labelled_places", "labelled_products", b"labelled_products", "late", b"late", "obstructions", b"obstructions", "photo_key", b"photo_key", "placement", b"placement", "precedents", b"precedents", "quality", b"quality", "received_at", b"received_at", "regions", b"regions", "source", b"source", "store_open", b"store_open", "time_source", b"time_source", "vectors", b"vectors", "width", b"width", "yardstick", b"yardstick"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["captured_at", b"captured_at", "changes", b"changes", "facings", b"facings", "follows", b"follows", "gaps", b"gaps", "height", b"height", "id", b"id", "labelled_places", b"labelled_places", "labelled_products", b"labelled_products", "late", b"late", "obstructions", b"obstructions", "photo_key", b"photo_key", "placement", b"placement", "precedents", b"precedents", "quality", b"quality", "received_at", b"received_at", "regions", b"regions", "reused_vectors", b"reused_vectors", "source", b"source", "store_open", b"store_open", "time_source", b"time_source", "vectors", b"vectors", "width", b"width", "yardstick", b"yardstick"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

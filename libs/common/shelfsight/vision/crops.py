@@ -1,18 +1,16 @@
-"""Resizing and cutting, defined once for training and for recognition."""
-
-import math
+"""Resizing and cutting on the CPU, for training and for recognition."""
 
 import cv2
 import numpy as np
 
 from shelfsight.core.arrays import Array, Boxes, Pixels
+from shelfsight.vision.crop_plan import pixel_bounds, resizing_steps
 
 
 def resized(pixels: Pixels, width: int, height: int) -> Pixels:
-    """Shrinks without aliasing. Halving first is several times faster than one area filter."""
-    while (step_x := 1 + (pixels.shape[1] >= 1.5 * width)) * (step_y := 1 + (pixels.shape[0] >= 1.5 * height)) > 1:
-        pixels = cv2.resize(pixels, (pixels.shape[1] // step_x, pixels.shape[0] // step_y))
-    return cv2.resize(pixels, (width, height))
+    for size in resizing_steps(pixels.shape[1], pixels.shape[0], width, height):
+        pixels = cv2.resize(pixels, size)
+    return pixels
 
 
 def scaled(pixels: Pixels, scale: float) -> Pixels:
@@ -21,9 +19,8 @@ def scaled(pixels: Pixels, scale: float) -> Pixels:
 
 def cut(pixels: Pixels, box: Array) -> Pixels:
     """The pixels in a box, as a view that is never empty."""
-    left = min(max(0, round(box[0])), pixels.shape[1] - 1)
-    top = min(max(0, round(box[1])), pixels.shape[0] - 1)
-    return pixels[top : max(top + 1, math.floor(box[3] + 0.5)), left : max(left + 1, math.floor(box[2] + 0.5))]
+    left, top, right, bottom = pixel_bounds(box.tolist(), pixels.shape[1], pixels.shape[0])
+    return pixels[top:bottom, left:right]
 
 
 def cut_crops(pixels: Pixels, boxes: Boxes, width: int, height: int) -> Array:

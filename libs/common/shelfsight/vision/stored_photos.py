@@ -7,7 +7,7 @@ from shelfsight.core.arrays import Pixels
 from shelfsight.core.ports import Blobs
 from shelfsight.core.updates import read_bytes
 from shelfsight.vision.catalog import decode_pack_shot
-from shelfsight.vision.photos import decode_photo
+from shelfsight.vision.photos import decode_photo, is_plain_jpeg, open_photo
 
 
 class StoredPhotos:
@@ -27,6 +27,11 @@ class StoredPhotos:
                 if len(self._decoded) > self._kept:
                     self._decoded.popitem(last=False)
         return pixels
+
+    def plain_jpeg(self, key: str, source: str) -> bytes | None:
+        data = read_bytes(self._blobs, key)
+        with open_photo(data, source or key) as image:
+            return data if is_plain_jpeg(image) else None
 
     def pack_shot(self, key: str) -> Pixels:
         return decode_pack_shot(read_bytes(self._blobs, key), key)

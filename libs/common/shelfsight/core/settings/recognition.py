@@ -14,7 +14,6 @@ class ModelSettings(Section):
     embedder: Path = SHIPPED_EMBEDDER
     ranker: Path = SHIPPED_RANKER
     precision: Precision = "auto"
-    """`auto` runs the shipped models in bfloat16 where the processor has it, and any other in float32."""
     full_pass_every: int = Field(default=48, ge=1)
     """In frames of a camera. At 1, nothing is reused. Raising it lets a change too faint to notice wait longer."""
 

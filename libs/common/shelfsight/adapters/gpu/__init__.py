@@ -1,0 +1,1 @@
+"""What runs inside Triton, beside the models. Without a GPU it runs on the CPU."""
