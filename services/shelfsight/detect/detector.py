@@ -59,7 +59,8 @@ class Detector:
     def read(self, photo: Photo, scans: Sequence[Scan], min_score: float) -> Detections:
         survey, closest = scans[:2]
         boxes, scores = closest.boxes, closest.scores
-        if closest.scale > survey.scale and (large := _too_large(survey.boxes, closest)).any():
+        if closest.scale > survey.scale:
+            large = _too_large(survey.boxes, closest)
             boxes, scores = suppress(np.vstack([boxes, survey.boxes[large]]), np.append(scores, survey.scores[large]))
         survey, closest = scans[-2:]
         height, width = photo.height, photo.width

@@ -19,7 +19,7 @@ def scaled(pixels: Pixels, scale: float) -> Pixels:
 
 def cut(pixels: Pixels, box: Array) -> Pixels:
     """The pixels in a box, as a view that is never empty."""
-    left, top, right, bottom = pixel_bounds(box.tolist(), pixels.shape[1], pixels.shape[0])
+    left, top, right, bottom = pixel_bounds(np.asarray(box).tolist(), pixels.shape[1], pixels.shape[0])
     return pixels[top:bottom, left:right]
 
 
