@@ -1,4 +1,4 @@
-"""The query service's background work: the watch for silent cameras, the Kafka topic of findings, and the webhooks."""
+"""The query service's background work: silent cameras, the findings topic, webhooks, and upkeep of the history."""
 
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
@@ -16,6 +16,8 @@ from shelfsight.v1.findings_pb2 import FindingEvent
 
 _POLL_S = 0.5
 _TOPIC_POLL_S = 2
+_MERGE_EVERY_S = 300
+_RETENTION_POLL_S = 60
 _TIMEOUT_S = 10
 
 
@@ -30,12 +32,12 @@ def notifying(system: System, services: Collection[Service]) -> Iterator[None]:
 def _routines(system: System, stack: ExitStack) -> Iterator[Routine]:
     import httpx
 
+    from shelfsight.app.retention import prune_if_due
     from shelfsight.query.findings.relay import Relay
-    from shelfsight.query.findings.reviews import Reviews
     from shelfsight.query.findings.silence import check_silence
     from shelfsight.query.findings.webhooks import Webhook
 
-    settings, reviews, started_ms = system.settings.findings, Reviews(system.state, system.blobs), system.clock()
+    settings, reviews, started_ms = system.settings.findings, system.query.reviews, system.clock()
     minutes, is_stopping = settings.silent_after_minutes, system.stopping.is_set
 
     def watch() -> None:
@@ -52,6 +54,9 @@ def _routines(system: System, stack: ExitStack) -> Iterator[Routine]:
             topic.forward(company, is_stopping)
 
     yield Routine("silence", watch, min(60, minutes * 6))
+    merge = partial(system.query.totals.merge_finished_days, system.library.stores, is_stopping)
+    yield Routine("merging", merge, _MERGE_EVERY_S)
+    yield Routine("retention", partial(prune_if_due, system), _RETENTION_POLL_S)
     if system.settings.kafka:
         topic = Relay("topic", produce, reviews.log, system.blobs, system.clock)
         yield Routine("topic", fill_topic, _TOPIC_POLL_S)

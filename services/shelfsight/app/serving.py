@@ -64,7 +64,7 @@ def started(system: System, services: Collection[Service]) -> Iterator[tuple[lis
     settings = system.settings
     if not settings.kafka and set(services) != set(Service):
         raise InputError("kafka", "not configured, so the services cannot run apart; `shelfsight run` runs them all")
-    sources = _sources(settings) if Service.INGEST in services else {}
+    sources = sources_of(settings) if Service.INGEST in services else {}
     with sole_runner(system):
         handlers = stage_handlers(system, services)
         frames, patience_s = system.library.frames, settings.ingest.upload_patience_s
@@ -101,7 +101,7 @@ def feed(system: System, watchers: Collection[Watcher]) -> None:
     with suppress(OutageError):
         while not system.stopping.is_set():
             if not patiently(turn, system.stopping):
-                system.stopping.wait(_INBOX_POLL_S)
+                system.library.inbox.wait(_INBOX_POLL_S)
 
 
 def _poll(watcher: Watcher) -> list[Delivery]:
@@ -113,7 +113,7 @@ def _poll(watcher: Watcher) -> list[Delivery]:
         return []
 
 
-def _sources(settings: Settings) -> dict[str, Source]:
+def sources_of(settings: Settings) -> dict[str, Source]:
     folder, s3, own = settings.ingest.folder, settings.ingest.s3, settings.s3
     sources = {}
     if folder:
