@@ -20,6 +20,7 @@ from aiokafka.errors import KafkaError, TopicAlreadyExistsError, for_code
 from faust.exceptions import AlreadyConfiguredWarning
 
 from shelfsight.adapters.kafka_lag import lags_of
+from shelfsight.adapters.kafka_logs import hush_repeats
 from shelfsight.adapters.kafka_security import client_options, faust_credentials
 from shelfsight.adapters.outages import outage_of
 from shelfsight.core.errors import OutageError
@@ -52,6 +53,7 @@ class KafkaBus:
         self._watches: list[asyncio.Future[None]] = []
         self._producer: AIOKafkaProducer | None = None
         self._stopping = False
+        hush_repeats()
         threading.Thread(target=self._loop.run_forever, name="kafka", daemon=True).start()
 
     def start(self, handlers: Mapping[str, Handler], on_failure: Callable[[BaseException], None]) -> None:

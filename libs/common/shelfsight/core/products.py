@@ -6,6 +6,7 @@ from shelfsight.core.errors import InputError
 from shelfsight.core.names import tidied
 
 _BARCODE = re.compile(r"[0-9]{8}|[0-9]{12,14}")
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 _SPREADSHEET_NUMBER = re.compile(r"[0-9]([.,][0-9]+)?[eE]\+[0-9]+")
 
 
@@ -14,6 +15,8 @@ def clean_product_id(text: str) -> str:
     product_id = tidied(text.replace("\0", ""))
     if not product_id:
         raise ValueError("a product has no name")
+    if _HALF_CHARACTER.search(product_id):
+        raise ValueError(f"the name {product_id!a} is not Unicode text")
     if _SPREADSHEET_NUMBER.fullmatch(product_id):
         raise ValueError(f"'{product_id}' is a barcode that a spreadsheet has rounded; restore its digits")
     return product_id

@@ -92,7 +92,7 @@ def _worksheets(data: bytes, source: str) -> list[Sequence[Sequence[object]]]:
             workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
             for name in workbook.sheet_names
         ]
-    except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
         raise InputError(source, f"not a workbook that can be read ({error})") from error
 
 

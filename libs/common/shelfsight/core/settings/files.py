@@ -19,6 +19,12 @@ class _TextLoader(yaml.BaseLoader):
             met.add(str(key.value))
         return super().construct_mapping(node, deep)
 
+    def construct_scalar(self, node: yaml.ScalarNode | yaml.MappingNode) -> str:
+        text = super().construct_scalar(node)
+        if any("\ud800" <= character <= "\udfff" for character in text):
+            raise yaml.MarkedYAMLError(problem="an escape gives half a character", problem_mark=node.start_mark)
+        return text
+
 
 def read_yaml_mapping(path: Path) -> dict[str, object]:
     """Every value comes as text, so that `007`, `no` and `08:00` stay as they were typed."""
