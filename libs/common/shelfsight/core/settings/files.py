@@ -19,7 +19,7 @@ class _TextLoader(yaml.BaseLoader):
             met.add(str(key.value))
         return super().construct_mapping(node, deep)
 
-    def construct_scalar(self, node: yaml.ScalarNode | yaml.MappingNode) -> str:
+    def construct_scalar(self, node: yaml.ScalarNode) -> str:
         text = super().construct_scalar(node)
         if any("\ud800" <= character <= "\udfff" for character in text):
             raise yaml.MarkedYAMLError(problem="an escape gives half a character", problem_mark=node.start_mark)
