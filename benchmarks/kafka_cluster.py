@@ -34,8 +34,8 @@ class Cluster:
 
 
 @contextmanager
-def cluster(folder: Path, catalog: Path) -> Iterator[Cluster]:
-    """The pack shots have been imported, and may still be on their way to the index."""
+def cluster(folder: Path, catalog: Path, *, triton: bool) -> Iterator[Cluster]:
+    """Without `triton`, detect and embed run the models themselves. The pack shots have only just been imported."""
 
     def made(name: str) -> Path:
         (folder / name).mkdir(parents=True)
@@ -59,11 +59,11 @@ def cluster(folder: Path, catalog: Path) -> Iterator[Cluster]:
             "web": {"listen": "127.0.0.1:0"},
         }
         config.write_text(yaml.safe_dump(settings))
-        subprocess.run([SHELFSIGHT, "triton-repository", models, "--config", config], check=True)
-        servers["Triton"] = stack.enter_context(launch.triton(made("triton"), models))
-        config.write_text(
-            yaml.safe_dump(settings | {"triton": {"address": f"127.0.0.1:{servers['Triton'].ready().port}"}})
-        )
+        if triton:
+            subprocess.run([SHELFSIGHT, "triton-repository", models, "--config", config], check=True)
+            servers["Triton"] = stack.enter_context(launch.triton(made("triton"), models))
+            settings["triton"] = {"address": f"127.0.0.1:{servers['Triton'].ready().port}"}
+            config.write_text(yaml.safe_dump(settings))
 
         addresses, services = {service: f"127.0.0.1:{process.free_port()}" for service in Service}, {}
         for service, address in addresses.items():

@@ -131,6 +131,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--frames", type=int, default=96, help="how many to time")
     parser.add_argument("--size", type=int, nargs=2, default=(3840, 2160), metavar=("WIDTH", "HEIGHT"))
+    parser.add_argument("--triton", action=argparse.BooleanOptionalAction, default=True)
     options = parser.parse_args()
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
     cameras, (width, height) = max(_UNDER_WAY, math.ceil(options.frames / _FRAMES_A_CAMERA)), options.size
@@ -140,9 +141,9 @@ def main() -> None:
         save_pack_shots(shelf.products, folder / "catalog")
         takes = film(shelf, folder / "frames", cameras, math.ceil(options.frames / cameras) + 2)
         firsts, rest = takes[:cameras], takes[cameras:]
-        with cluster(folder / "cluster", folder / "catalog") as running:
+        with cluster(folder / "cluster", folder / "catalog", triton=options.triton) as running:
             warm_up(running, firsts, len(shelf.products))
-            title = f"{cameras} cameras of {width} x {height}"
+            title = f"{cameras} cameras of {width} x {height}, {'with' if options.triton else 'without'} Triton"
             measure(running, rest[: options.frames], rest[options.frames :][:8], title)
 
 

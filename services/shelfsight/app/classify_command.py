@@ -6,11 +6,8 @@ from typing import Annotated
 
 import typer
 
-from shelfsight.adapters.onnx_inference import OnnxInference
 from shelfsight.app.problems import printable, reporting
-from shelfsight.classify.classifier import ENOUGH_PX, Classifier
 from shelfsight.core.errors import InputError
-from shelfsight.vision.photos import find_photos, read_photo
 
 
 def classify(
@@ -22,6 +19,10 @@ def classify(
     as_json: Annotated[bool, typer.Option("--json", help="Print one line of JSON for each photo.")] = False,
 ) -> None:
     """Give each photo one of the classes that a classifier was trained on."""
+    from shelfsight.adapters.onnx_inference import OnnxInference
+    from shelfsight.classify.classifier import ENOUGH_PX, Classifier
+    from shelfsight.vision.photos import find_photos, read_photo
+
     with reporting() as on_error:
         classifier = Classifier(OnnxInference(model))
         for path in paths:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -154,7 +154,11 @@ class Replay:
             return self._on_error(error)
         time = one.frame.captured_ms, one.time_source
         event = self._system.library.frames.keep(one.frame.camera, str(one.path), photo, time)
-        sent = self._system.bus.send(message_of(Topic.ARRIVED, event))
+        message = message_of(Topic.ARRIVED, event)
+        if self._system.scratch:
+            # Only to survive a crash must a camera's frame wait for the last to finish. The queues keep their order.
+            message = replace(message, key=event.id)
+        sent = self._system.bus.send(message)
         if self._system.scratch:
             sent.add_done_callback(lambda _: self._system.blobs.delete(event.frame.photo_key))
         self._under_way = [*(earlier for earlier in self._under_way if not earlier.done()), sent]

@@ -52,8 +52,7 @@ def _revise_anchors(memory: Tracks, labelling_id: str, labels: dict[str, Label])
                 track.ClearField("verdict")
                 born_of_withdrawn = track.id == digest(anchor.label_id)
                 track.anchors.remove(anchor)
-        if track.anchors or not born_of_withdrawn:
-            kept.append(track)
+        kept.append(bool(track.anchors) or not born_of_withdrawn)
     keep_only(memory, kept)
     return held
 

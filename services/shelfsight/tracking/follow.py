@@ -61,7 +61,8 @@ def follow(memory: Tracks, frame: Frame, event_id: str, ranker: Rank | None) -> 
     lost = count_absences(missing, list(shown.values()), established, seen)
     for track in shown.values():
         track.last_seen_ms, track.misses, track.empties = seen.at_ms, 0, 0
-    keep_only(memory, filter(is_worth_keeping, tracks))
+    memory.tracks.extend(tracks[len(memory.tracks) :])
+    keep_only(memory, list(map(is_worth_keeping, tracks)))
     memory.unsettled = False
     return lost
 

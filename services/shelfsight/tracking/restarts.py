@@ -28,11 +28,10 @@ def cut_off(memory: Tracks, frame: Frame) -> dict[str, Cause.ValueType]:
             causes[region.shelf] = shelf_pb2.CAUSE_REARRANGED
     kept, rearranged_ms = [], [to_ms(region.rearranged_at) for region in frame.regions]
     for track, number in zip(memory.tracks, regions_of(boxes_of(memory.tracks), frame.regions).tolist(), strict=True):
-        if number != OUTSIDE and track.first_seen_ms >= rearranged_ms[number]:
+        kept.append(number != OUTSIDE and track.first_seen_ms >= rearranged_ms[number])
+        if kept[-1]:
             track.shelf = frame.regions[number].shelf
-            kept.append(track)
-    if len(kept) < len(memory.tracks):
-        keep_only(memory, kept)
+    keep_only(memory, kept)
     return causes
 
 

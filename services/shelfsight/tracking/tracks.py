@@ -57,10 +57,11 @@ def set_vectors(tracks: Iterable[Track], vectors: Array) -> None:
         track.vector = values[position * size : (position + 1) * size]
 
 
-def keep_only(memory: Tracks, tracks: Iterable[Track]) -> None:
-    kept = Tracks(tracks=tracks)
-    memory.ClearField("tracks")
-    memory.MergeFrom(kept)
+def keep_only(memory: Tracks, kept: Sequence[bool]) -> None:
+    """`kept` has a verdict for each track."""
+    for position in reversed(range(len(kept))):
+        if not kept[position]:
+            del memory.tracks[position]
 
 
 def in_same_place(first: Boxes, second: Boxes) -> tuple[Array, Array]:
