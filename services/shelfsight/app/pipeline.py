@@ -12,8 +12,6 @@ from shelfsight.app.system import System
 from shelfsight.core.errors import InputError
 from shelfsight.core.ports import Handler
 from shelfsight.core.topics import Topic
-from shelfsight.detect.stage import DetectStage
-from shelfsight.embed.stage import EmbedStage
 from shelfsight.ingest.stage import IngestStage
 from shelfsight.realgram.stage import RealgramStage
 from shelfsight.runtime.deaths import Deaths, Mortal
@@ -99,10 +97,10 @@ def _stage(system: System, service: Service, bundle: Bundle, photos: StoredPhoto
             return IngestStage(system.library, system.state, photos, system.clock)
         case Service.DETECT:
             system.detector(bundle)
-            return DetectStage(system.detector, photos)
+            return system.detect_stage(photos)
         case Service.EMBED:
             system.embedder(bundle.embedder)
-            return EmbedStage(system.embedder, photos)
+            return system.embed_stage(photos)
         case Service.SEARCH:
             open_index(system, bundle)
             return SearchStage(system.space, system.library)
