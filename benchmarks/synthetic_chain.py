@@ -126,7 +126,8 @@ class Chain:
         rng, is_empty = np.random.default_rng(0), np.zeros(SHELF_PRODUCTS, bool)
         products = np.arange(SHELF_PRODUCTS).repeat(FACINGS_EACH)
         vectors = goods.crops(5 * products, rng)
-        for self._now_ms in range(self._today_ms - DAY_MS, system_clock(), DAY_MS // FRAMES_A_DAY):
+        for at_ms in range(self._today_ms - DAY_MS, system_clock(), DAY_MS // FRAMES_A_DAY):
+            self._now_ms = at_ms
             is_empty ^= rng.random(SHELF_PRODUCTS) < np.where(is_empty, _REFILLED_CHANCE, _EMPTIED_CHANCE)
             event = FrameRef(self._now_ms, _FIRST, "0" * 12).event()
             frame = event.frame

@@ -6,10 +6,12 @@ from concurrent.futures import Future
 import numpy as np
 import pytest
 
+from shelfsight.adapters.byte_product import byte_product
 from shelfsight.adapters.exact_index import ExactIndex
 from shelfsight.adapters.sqlite_state import SqliteState
 from shelfsight.core.errors import OutageError
 from shelfsight.core.ports import Batch, Kind
+from shelfsight.core.vector_table import VectorTable
 from shelfsight.core.vectors import unit
 from shelfsight.core.yardstick import best_columns
 from shelfsight.search.space import SearchSpace
@@ -122,6 +124,19 @@ def test_a_fit_that_met_an_outage_is_tried_again(large):
 
     assert answer(space, crops([0], 1))[0][0].product_id == "p0"
     assert len(later) == 1
+
+
+@pytest.mark.parametrize("multiply", [None, byte_product])
+def test_a_large_table_finds_what_floats_would(multiply):
+    rng = np.random.default_rng(0)
+    vectors, queries = (unit(rng.normal(size=(count, 64)).astype(np.float32) + 1) for count in (9000, 40))
+    vectors[:2], queries[:2] = (np.eye(64)[:2] * [[1], [-1]],) * 2
+    names = list(map(str, range(len(vectors))))
+
+    found = np.array(VectorTable.of(names, names, vectors).nearest(queries, 10, multiply), int)
+
+    cosines = queries @ vectors.T
+    np.testing.assert_allclose(np.take_along_axis(cosines, found, 1), -np.sort(-cosines)[:, :10], atol=1e-4)
 
 
 @pytest.mark.parametrize("columns", [0, 4, 300, 1001, 50_007])

@@ -1,6 +1,5 @@
 """What the command line and the page ask of review. It suggests; only a person's answer changes a label."""
 
-import heapq
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -18,15 +17,7 @@ from shelfsight.embed.embedder import Embedder, fronts_of
 from shelfsight.records.frames import FrameRef
 from shelfsight.records.labellings import Subject
 from shelfsight.records.library import Library
-from shelfsight.review.questions import (
-    MOST_DOUBTS,
-    SURE_CONFIDENCE,
-    Facing,
-    Question,
-    doubts_in,
-    grouped,
-    question_about,
-)
+from shelfsight.review.questions import SURE_CONFIDENCE, Facing, Question, grouped, question_about, worst_doubts
 from shelfsight.review.suspects import find_misfits
 from shelfsight.search.space import SearchSpace
 from shelfsight.tracking.stage import track_ledger
@@ -78,16 +69,9 @@ class ReviewDesk:
     def queue(self, company: str, store: str = "", limit: int = 50) -> list[Question]:
         """What a label would teach most about comes first."""
         ledger, bundle = track_ledger(self.state), self.library.models.bundles().active
-        dismissed = self._dismissed(company)
         memories = ((camera, ledger.memory(camera)) for camera in ledger.names(f"{company}/{store}".rstrip("/")))
-        doubts = (
-            doubt
-            for camera, memory in memories
-            if memory.embedder == bundle.embedder
-            for doubt in doubts_in(camera, memory)
-            if digest(doubt.track.id) not in dismissed
-        )
-        worst = heapq.nlargest(MOST_DOUBTS, doubts, key=lambda doubt: doubt.worth)
+        comparable = ((camera, memory) for camera, memory in memories if memory.embedder == bundle.embedder)
+        worst = worst_doubts(comparable, self._dismissed(company))
         if not (groups := grouped(worst, bundle.dimensions)[:limit]):
             return []
         means = np.stack([mean for _, mean in groups])

@@ -1,6 +1,7 @@
 """Groups the facings that the system is unsure of, so that one answer names them all."""
 
-from collections.abc import Iterator, Sequence
+import heapq
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,6 +11,7 @@ from shelfsight.core.arrays import Array
 from shelfsight.core.names import Address, digest
 from shelfsight.core.recognition import Box
 from shelfsight.core.times import to_ms
+from shelfsight.core.updates import copied
 from shelfsight.core.vectors import unit
 from shelfsight.records.frames import FrameRef
 from shelfsight.tracking.tracks import boxes_of, confidence_of, held_for, in_photo, name_of, vectors_of
@@ -53,24 +55,38 @@ class Question:
 class Doubt:
     facing: Facing
     track: Track
-
-    @property
-    def is_disputed(self) -> bool:
-        return bool(self.track.anchors) and name_of(self.track) != held_for(self.track)
-
-    @property
-    def worth(self) -> float:
-        return 1 if self.is_disputed or not name_of(self.track) else 1 - confidence_of(self.track)
+    worth: float
 
 
-def doubts_in(camera: str, memory: Tracks) -> Iterator[Doubt]:
+def worst_doubts(memories: Iterable[tuple[str, Tracks]], dismissed: Container[str]) -> list[Doubt]:
+    """Of these cameras, worst first. `dismissed` holds digests of tracks' ids."""
+    worst: list[Doubt] = []
+    floor = 1 - SURE_CONFIDENCE
+    for camera, memory in memories:
+        worst += (doubt for doubt in doubts_in(camera, memory, floor) if digest(doubt.track.id) not in dismissed)
+        if len(worst) > 2 * MOST_DOUBTS:
+            worst = heapq.nlargest(MOST_DOUBTS, worst, key=lambda doubt: doubt.worth)
+            if (floor := worst[-1].worth) >= 1:
+                break
+    return heapq.nlargest(MOST_DOUBTS, worst, key=lambda doubt: doubt.worth)
+
+
+def doubts_in(camera: str, memory: Tracks, floor: float = 1 - SURE_CONFIDENCE) -> Iterator[Doubt]:
     """Among what the camera's last good frame shows."""
-    frame = memory.placed
-    tracks = [track for track in memory.tracks if track.confirmed and track.last_seen_ms == to_ms(frame.captured_at)]
+    frame, at_ms = memory.placed, to_ms(memory.placed.captured_at)
+    tracks = [one for one in memory.tracks if one.confirmed and one.last_seen_ms == at_ms and _worth(one) > floor]
     boxes = in_photo(boxes_of(tracks), frame).round().astype(int).tolist() if tracks else []
     for track, box in zip(tracks, boxes, strict=True):
-        if (doubt := Doubt(Facing(camera, frame.id, tuple(box), track.id), track)).worth > 1 - SURE_CONFIDENCE:
-            yield doubt
+        # The track itself would keep all of its camera's in memory.
+        yield Doubt(Facing(camera, frame.id, tuple(box), track.id), copied(track), _worth(track))
+
+
+def _is_disputed(track: Track) -> bool:
+    return bool(track.anchors) and name_of(track) != held_for(track)
+
+
+def _worth(track: Track) -> float:
+    return 1 if not name_of(track) or _is_disputed(track) else 1 - confidence_of(track)
 
 
 def grouped(doubts: Sequence[Doubt], dimensions: int) -> list[tuple[list[Doubt], Array]]:
@@ -95,12 +111,12 @@ def question_about(doubts: Sequence[Doubt], searched: Sequence[str]) -> Question
 
     Only unknowns are named together. Unsure facings tend to be a mix of look-alikes, so one stands for them.
     """
-    unknown = [doubt for doubt in doubts if not name_of(doubt.track) and not doubt.is_disputed]
-    asked = [doubt for doubt in doubts if doubt.is_disputed][:1] or unknown[:_MOST_SHOWN] or doubts[:1]
+    unknown = [doubt for doubt in doubts if not name_of(doubt.track) and not _is_disputed(doubt.track)]
+    asked = [doubt for doubt in doubts if _is_disputed(doubt.track)][:1] or unknown[:_MOST_SHOWN] or doubts[:1]
     first, named = asked[0], [name_of(doubt.track) for doubt in doubts]
     return Question(
         id=digest(*sorted(doubt.facing.track_id for doubt in doubts))[:8],
-        reason="disputed" if first.is_disputed else "unknown" if unknown else "unsure",
+        reason="disputed" if _is_disputed(first.track) else "unknown" if unknown else "unsure",
         worth=round(sum(doubt.worth for doubt in doubts), 2),
         facings=[doubt.facing for doubt in asked],
         candidates=list(filter(None, dict.fromkeys([*named, held_for(first.track), *searched]))),

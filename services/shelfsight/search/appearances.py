@@ -22,7 +22,8 @@ def appearance_means(crops: Vectors) -> Array:
         means = np.vstack([means, crops[fit.argmin()]])
         for _ in range(3):
             nearest = (crops @ unit(means).T).argmax(1)
-            means = np.stack([crops[nearest == look].mean(0) for look in np.unique(nearest)])
+            members = (np.unique(nearest)[:, None] == nearest).astype(crops.dtype)
+            means = members @ crops / members.sum(1, keepdims=True)
     return np.asarray(means)
 
 

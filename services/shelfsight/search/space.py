@@ -4,11 +4,12 @@ from collections.abc import Collection, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 
-from shelfsight.core.arrays import Vectors
+from shelfsight.core.arrays import Array, Vectors
 from shelfsight.core.names import digest
 from shelfsight.core.naming import Naming, name_by
 from shelfsight.core.ports import Batch, Examples, Kind, State, VectorIndex
 from shelfsight.core.updates import read, update
+from shelfsight.core.vector_table import ByteProduct
 from shelfsight.core.yardstick import Yardstick
 from shelfsight.search.appearances import appearance_means
 from shelfsight.search.examples import joined
@@ -26,21 +27,34 @@ _EXAMPLES_OF_A_PRODUCT = 1024
 class Found:
     """The yardstick covers every product that any of the crops may show."""
 
-    namings: list[Naming]
+    scores: Array
     yardstick: Yardstick
+
+    @property
+    def namings(self) -> list[Naming]:
+        return name_by(self.scores, self.yardstick)
 
 
 class SearchSpace:
     """Each product's appearance means are kept in the index too, where they are its company-wide examples.
 
     Given a `background`, a large company's whitening is fitted again there, and follows its labels a little later.
+    A `byte_product` speeds up the search of a large catalogue.
     """
 
-    def __init__(self, index: VectorIndex, state: State, embedder_id: str, background: Executor | None = None) -> None:
+    def __init__(
+        self,
+        index: VectorIndex,
+        state: State,
+        embedder_id: str,
+        background: Executor | None = None,
+        byte_product: ByteProduct | None = None,
+    ) -> None:
         self._index = index
         self._state = state
         self._folder = f"spaces/{embedder_id}"
         self._background = background
+        self._byte_product = byte_product
         self._copies: dict[str, WorkingCopy] = {}
 
     def replace(self, company: str, batches: Sequence[Batch]) -> list[str]:
@@ -75,9 +89,8 @@ class SearchSpace:
         yardstick = copy.measure(fit, store, camera, vectors, also)
         scores = yardstick.scores(vectors)
         yardstick = fit.screen.applied(yardstick, vectors, scores)
-        namings = name_by(scores, yardstick)
         copy.refit_if_due()
-        return Found(namings, yardstick)
+        return Found(scores, yardstick)
 
     def examples(self, company: str, limit: int, product_ids: Sequence[str] | None = None) -> tuple[Examples, int]:
         """The newest labelled crops, followed by pack shots; and how many are crops."""
@@ -96,6 +109,6 @@ class SearchSpace:
     def _caught_up(self, company: str, dimensions: int) -> tuple[WorkingCopy, Fit]:
         if company not in self._copies:
             fitter = Fitter(self._index, company, dimensions, self._background)
-            self._copies.setdefault(company, WorkingCopy(self._index, company, fitter))
+            self._copies.setdefault(company, WorkingCopy(self._index, company, fitter, self._byte_product))
         copy = self._copies[company]
         return copy, copy.catch_up(lambda: read(self._state, f"{self._folder}/{company}", SpaceRevision))

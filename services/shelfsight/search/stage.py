@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from shelfsight.core.messages import to_rows
 from shelfsight.core.names import Address
-from shelfsight.core.naming import write_names
+from shelfsight.core.naming import name_facings
 from shelfsight.core.ports import Batch, Kind
 from shelfsight.core.times import to_ms
 from shelfsight.records.library import Library
@@ -29,8 +29,8 @@ class SearchStage:
         frame = event.frame
         if frame.facings:
             found = space.search(event.company, store, to_rows(frame.vectors), frame.labelled_products, event.camera)
-            write_names(frame.facings, found.namings)
-            candidates = {candidate.product_id for naming in found.namings for candidate in naming.candidates}
+            columns = name_facings(frame.facings, found.scores, found.yardstick)
+            candidates = {found.yardstick.product_ids[column] for column in columns.flat}
             frame.yardstick.CopyFrom(found.yardstick.only(candidates.union(frame.labelled_products)).to_message())
         return [event]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -14,6 +15,7 @@ _HALF_TRUST_REPEATS = 50
 _MOST_TRUST = 0.9
 _IMAGINED_WORTH = 0.25
 _LEAST_SPREAD = 0.05
+_GROUPS_AT_ONCE = 64
 _MISFIT_RATIO = 0.45
 """Of squared distances. Raising it leaves out more wrong labels, and also the hard right ones that teach most."""
 _STRANGER_SCORES = (0.5, 0.38)
@@ -55,7 +57,9 @@ class Whitening:
 
     def directions(self, appearances: Array) -> Array:
         """Whitened, and then taken back, so that a raw vector can be scored against them."""
-        return np.asarray(self.whitened(appearances) @ self.matrix.T)
+        offsets = appearances - self.centre
+        taken_back = offsets @ self._there_and_back
+        return np.asarray(taken_back / np.sqrt(np.vecdot(offsets, taken_back).clip(1e-24))[:, None])
 
     def lengths(self, vectors: Vectors) -> Array:
         return np.asarray(np.maximum(np.linalg.norm((vectors - self.centre) @ self.matrix, axis=1), 1e-6))
@@ -63,8 +67,12 @@ class Whitening:
     def yardstick(self, directions: Mapping[str, Array], lengths: Array) -> Yardstick:
         names = sorted(directions)
         rows = np.concatenate([self.matrix[:0], *(directions[name] for name in names)])
-        owners = [name for name in names for _ in range(len(directions[name]))]
+        owners = np.array(names, object).repeat([len(directions[name]) for name in names]).tolist()
         return Yardstick(owners, rows, self.centre, lengths, float(np.interp(self.trust, (0, 1), _STRANGER_SCORES)))
+
+    @cached_property
+    def _there_and_back(self) -> Array:
+        return np.asarray(self.matrix @ self.matrix.T)
 
 
 def _shrinking(groups: Sequence[Vectors], trust: float) -> tuple[Array, float]:
@@ -85,15 +93,19 @@ def _without_misfits(groups: Sequence[Vectors], matrix: Array, gain: float) -> l
     So an example is left out if, without it, it would lie clearly nearer another product's mean than its own. The
     Sherman-Morrison formula gives those distances with no further fit.
     """
-    means = np.stack([group.mean(0) for group in groups]) @ matrix
+    means, sizes = np.stack([group.mean(0) for group in groups]) @ matrix, np.array(list(map(len, groups)))
     squares, fitting = np.square(means).sum(1), list(groups)
-    for number, group in ((number, group) for number, group in enumerate(groups) if len(group) > 1):
-        points, share = group @ matrix, len(group) / (len(group) - 1)
-        offsets = points - means[number]
+    repeated = np.flatnonzero(sizes > 1)
+    for some in np.array_split(repeated, 1 + len(repeated) // _GROUPS_AT_ONCE) if len(repeated) else ():
+        points, numbers = np.concatenate([groups[one] for one in some]) @ matrix, some.repeat(sizes[some])
+        share = (sizes[numbers, None] / (sizes[numbers, None] - 1)).astype(np.float32)
+        offsets, towards = points - means[numbers], points @ means.T
         own = np.square(offsets).sum(1, keepdims=True)
         restoring = gain * share / np.maximum(1 - gain * share * own, 1e-3)
-        along = (offsets * points).sum(1, keepdims=True) - offsets @ means.T
-        distances = np.square(points).sum(1, keepdims=True) - 2 * points @ means.T + squares + restoring * along**2
-        distances[:, number] = np.inf
-        fitting[number] = group[distances.min(1) > _MISFIT_RATIO * share**2 * (own + restoring * own**2)[:, 0]]
+        along = (offsets * points).sum(1, keepdims=True) - towards + (means[some] @ means.T).repeat(sizes[some], 0)
+        distances = np.square(points).sum(1, keepdims=True) - 2 * towards + squares + restoring * along**2
+        distances[np.arange(len(numbers)), numbers] = np.inf
+        fits = distances.min(1) > _MISFIT_RATIO * (share**2 * (own + restoring * own**2))[:, 0]
+        for number, kept in zip(some, np.split(fits, sizes[some].cumsum()[:-1]), strict=True):
+            fitting[number] = groups[number][kept]
     return fitting

@@ -3,13 +3,14 @@
 import sys
 import threading
 from collections.abc import Callable, Collection
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
 
 from shelfsight.core.arrays import Array, Vectors
 from shelfsight.core.ports import Examples, Kind, VectorIndex
-from shelfsight.core.vector_table import VectorTable
+from shelfsight.core.vector_table import ByteProduct, VectorTable
 from shelfsight.core.yardstick import Yardstick
 from shelfsight.search.appearances import is_lone
 from shelfsight.search.examples import by_product
@@ -24,10 +25,11 @@ _ALL = 2**31
 class WorkingCopy:
     """It holds all the appearance means, as scoring needs them anyway. Stores' crops stay in the index."""
 
-    def __init__(self, index: VectorIndex, company: str, fitter: Fitter) -> None:
+    def __init__(self, index: VectorIndex, company: str, fitter: Fitter, byte_product: ByteProduct | None) -> None:
         self._index = index
         self._company = company
         self._fitter = fitter
+        self._byte_product = byte_product
         self._lock = threading.Lock()
         self._revision: str | None = None
         self._means: dict[str, Array] = {}
@@ -50,8 +52,10 @@ class WorkingCopy:
             self._fitter.refit_if_due(self._revision or "")
 
     def measure(self, fit: Fit, store: str, camera: str, vectors: Vectors, also: Collection[str]) -> Yardstick:
-        voters = self._voters(store, camera, vectors)
-        wanted = set(also).union(*self._table.nearest(vectors, _NEAREST_MEANS), *voters)
+        with ThreadPoolExecutor(1) as meanwhile:
+            shortlists = meanwhile.submit(self._table.nearest, vectors, _NEAREST_MEANS, self._byte_product)
+            voters = self._voters(store, camera, vectors)
+        wanted = set(also).union(*shortlists.result(), *voters)
         with self._lock:
             wanted &= self._means.keys()
             if missing := sorted(wanted - fit.directions.keys()):

@@ -1,4 +1,4 @@
-"""The vector index port as an exact matrix product, over vectors kept in SQLite."""
+"""The vector index port as a comparison with every vector. They are kept in SQLite."""
 
 import json
 from collections import OrderedDict, defaultdict
@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from shelfsight.adapters.byte_product import byte_product
 from shelfsight.adapters.sqlite_file import SqliteFile
 from shelfsight.core.arrays import Vectors
 from shelfsight.core.ports import Batch, Examples, Kind, batch_rank
@@ -69,7 +70,7 @@ class ExactIndex:
             name = company, kind, store
             table = self._tables.pop(name, None) or self._read_table(name)
             self._hold(name, table)
-        return table.nearest(queries, limit)
+        return table.nearest(queries, limit, byte_product)
 
     def newest(self, company: str, kind: Kind, limit: int, product_ids: Sequence[str] | None = None) -> Examples:
         order = f"ORDER BY {_NEWEST_FIRST} LIMIT ?"
@@ -94,7 +95,7 @@ class ExactIndex:
 
     def _hold(self, name: _TableName, table: VectorTable) -> None:
         self._tables[name] = table
-        while len(self._tables) > 1 and sum(one.directions.nbytes for one in self._tables.values()) > self._held_bytes:
+        while len(self._tables) > 1 and sum(one.size_bytes for one in self._tables.values()) > self._held_bytes:
             self._tables.popitem(last=False)
 
     def _read_table(self, name: _TableName, sources: Collection[str] = ()) -> VectorTable:

@@ -44,14 +44,14 @@ class Yardstick:
         """Each vector is a facing's own, or one that is to be compared with that facing's."""
         if not self.owners:
             return np.zeros((len(vectors), 0), np.float32)
-        cosines = (vectors - self.centre) @ self.directions.T / self.lengths[facings, None]
+        products = self.directions @ (vectors - self.centre).T
         starts, counts = self._rows_of_products
-        scores = cosines.take(starts, 1)
-        # Most products have one row. `maximum.reduceat` pays for each product, and is several times slower.
+        best = products[starts]
+        # Most products have few rows. `maximum.reduceat` pays for each product, and is several times slower.
         for later in range(1, counts.max()):
-            columns = np.flatnonzero(counts > later)
-            scores[:, columns] = np.maximum(scores[:, columns], cosines[:, starts[columns] + later])
-        return np.asarray(scores)
+            longer = np.flatnonzero(counts > later)
+            best[longer] = np.maximum(best[longer], products[starts[longer] + later])
+        return np.asarray(np.divide(best.T, self.lengths[facings, None], order="C"))
 
     @cached_property
     def _rows_of_products(self) -> tuple[Array, Array]:

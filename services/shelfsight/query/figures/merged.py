@@ -4,9 +4,10 @@ It is a cache of the shelves' hourly files. A frame that changes one of those le
 first leaves a claim in its place, and writes only if no frame has emptied that meanwhile.
 """
 
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import lru_cache
 from uuid import uuid4
 
 import pyarrow as pa
@@ -23,12 +24,16 @@ _FOLDER = "history/merged"
 _CLAIM_BYTES = 16
 _DAILY, _HOURLY = 0, 1
 _READERS = 8
+_OPEN_FILES_KEPT = 512
+"""Of today, parsed: at most about 100 MB. The page asks for several groupings of the same files at once."""
 
 
 class MergedDays:
     def __init__(self, blobs: Blobs, clock: Clock) -> None:
         self._blobs = blobs
         self._clock = clock
+        self._parse_once = lru_cache(_OPEN_FILES_KEPT)(from_parquet)
+        self._reading_today = threading.Lock()
 
     def outdate(self, store_id: str, date: str) -> None:
         """Call it after writing an hourly file. All but a day's first frame and late ones find nothing to do."""
@@ -50,7 +55,10 @@ class MergedDays:
         if stored and len(stored.value) > _CLAIM_BYTES:
             daily = from_parquet(stored.value, _DAILY)
             return daily if suffices(daily) else from_parquet(stored.value, _HOURLY)
-        return self.merge(store_id, store, date) if date < date_of(self._clock()) else self._hourly(store_id, date)
+        if date < date_of(self._clock()):
+            return self.merge(store_id, store, date)
+        with self._reading_today:
+            return self._hourly(store_id, date, self._parse_once)
 
     def merge(self, store_id: str, store: Store, date: str) -> pa.Table | None:
         """Returns the hourly totals."""
@@ -69,10 +77,10 @@ class MergedDays:
     def _files(self, store_id: str, date: str) -> list[str]:
         return self._blobs.keys(f"history/hourly/{store_id}/{date}")
 
-    def _hourly(self, store_id: str, date: str) -> pa.Table | None:
+    def _hourly(self, store_id: str, date: str, parse: Callable[[bytes], pa.Table] = from_parquet) -> pa.Table | None:
         with ThreadPoolExecutor(_READERS) as readers:
-            contents = list(readers.map(partial(read_bytes, self._blobs), self._files(store_id, date)))
-        return pa.concat_tables(map(from_parquet, contents)).combine_chunks() if contents else None
+            tables = list(readers.map(lambda key: parse(read_bytes(self._blobs, key)), self._files(store_id, date)))
+        return pa.concat_tables(tables).combine_chunks() if tables else None
 
 
 def _key(store_id: str, date: str) -> str:
