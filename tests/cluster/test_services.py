@@ -130,7 +130,7 @@ def test_two_replicas_of_each_stage_agree_with_one_process_even_on_2000_products
 
 
 def test_an_undecodable_event_is_set_aside_and_its_camera_carries_on(cluster, shelfsight):
-    client = cluster.start()
+    client = cluster.start_as_one()
     trading, bus = Trading(cluster.wait, client), client.system.bus
     bus.start({}, print)
     bus.send(Message(Topic.DETECTED, CAMERAS[0], b"\xff not protobuf")).result()
@@ -150,7 +150,7 @@ def test_an_undecodable_event_is_set_aside_and_its_camera_carries_on(cluster, sh
 
 
 def test_a_rebuild_restores_a_lost_index_and_state_while_the_services_run(cluster, shelfsight):
-    client = cluster.start()
+    client = cluster.start_as_one()
     trading = Trading(cluster.wait, client)
     trading.open_and_label()
     trading.trade()

@@ -33,6 +33,11 @@ class Cluster:
         ports = (self.processes.get((service, 0)) for service in (Service.QUERY, Service.INGEST))
         return Client(system, *(f"127.0.0.1:{process.port if process else free_port()}" for process in ports))
 
+    def start_as_one(self, program=(SHELFSIGHT,)):
+        system, process = self.system(), self.launch(("all",), program=program)
+        process.wait_for(lambda: is_running(process))
+        return Client(system, f"127.0.0.1:{process.port}")
+
     def launch(self, name, services=(), program=(SHELFSIGHT,)):
         """One process, of every service unless some are named."""
         port, log = free_port(), self.folder / f"{'-'.join(map(str, name))}.log"
