@@ -19,7 +19,7 @@ from shelfsight.v1.records_pb2 import Bundles
 _LOGS = ("changes", "finding-events")
 _REFERRED_TO = (*_LOGS, "findings", "frames", "labelled-photos", "models", "pack-shots", "parcels", "revisions")
 """Other records name these, which are written first. So they are gone through again, after the others."""
-_CACHE = "history/merged/"
+_CACHES = ("history/merged/", "reuse/")
 _TIME_PRECISION_MS = 2 * SECOND_MS
 _THREADS, _AT_ONCE = 16, 1024
 
@@ -40,7 +40,7 @@ def back_up(system: System, place: Snapshots) -> tuple[str, dict[str, Entry]]:
         earlier = place.read(names[-1]) if (names := place.names()) else {}
     # The bulk goes first, so that the small records that change are all read at nearly one moment.
     listed = sorted(blobs.describe(""), key=lambda blob: not blob.key.startswith(("frames/", "results/")))
-    entries = _copy(blobs, [blob for blob in listed if not blob.key.startswith(_CACHE)], place, earlier)
+    entries = _copy(blobs, [blob for blob in listed if not blob.key.startswith(_CACHES)], place, earlier)
     entries |= _copy(blobs, [blob for folder in _REFERRED_TO for blob in blobs.describe(folder)], place, entries)
     for key in list(_after_holes(entries, {blob.key for blob in listed})):
         del entries[key]

@@ -47,7 +47,9 @@ def prune(system: System, *, dry_run: bool = False) -> Counter[str]:
 def _expired(system: System) -> Iterator[Expired]:
     settings, now_ms = system.settings.retention, system.clock()
     if settings.frames_days:
-        yield from old_frames(system, now_ms - settings.frames_days * DAY_MS)
+        yield from old_frames(system, before_ms := now_ms - settings.frames_days * DAY_MS)
+        stale = [blob.key for blob in system.blobs.describe("reuse") if blob.modified_ms < before_ms]
+        yield Expired("caches of silent cameras", len(stale), [stale])
     if settings.history_days:
         yield from _old_history(system, now_ms - settings.history_days * DAY_MS)
         yield from _old_changes(system, now_ms - settings.history_days * DAY_MS)

@@ -31,6 +31,8 @@ class Format:
 RECORDS = Format("the records", 1)
 STATE = Format("the state", 1)
 INDEX = Format("the index", 1)
+SQLITE = Format("a SQLite file", 1)
+"""Its tables, which must be known before the mark of the state or the index can be read."""
 EVENTS = Format("an event on Kafka", 1)
 PARQUET = Format("a Parquet file of history", 1)
 BACKUP = Format("the backup", 1)

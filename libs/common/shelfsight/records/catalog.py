@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import cache, partial
 from uuid import uuid4
 
-from shelfsight.core.errors import InputError, NotFoundError
+from shelfsight.core.errors import InputError, NotFoundError, OutageError
 from shelfsight.core.names import digest
 from shelfsight.core.ports import Blobs
 from shelfsight.core.products import product_key
@@ -77,10 +78,11 @@ class Catalog:
             return has_changed
 
         try:
-            with ThreadPoolExecutor(_THREADS) as writers:
-                return sum(writers.map(store, products))
-        finally:
-            self._restamp(company)
+            with ExitStack() as stack:
+                stack.callback(self._restamp, company)
+                return sum(stack.enter_context(ThreadPoolExecutor(_THREADS)).map(store, products))
+        except OutageError as error:
+            raise OutageError(f"{error}; the file may be only partly stored, so import it again") from error
 
     def spellings(self, company: str, product_ids: Iterable[str]) -> dict[str, str]:
         """How the catalogue spells each. One that it lacks is added."""

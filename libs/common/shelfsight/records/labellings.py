@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from shelfsight.core.errors import ConflictError, InputError, NotFoundError
-from shelfsight.core.geometry import best_ious, clipped, ious, pair_up, sizes
+from shelfsight.core.geometry import best_ious, clipped, pair_boxes, sizes
 from shelfsight.core.messages import to_box_messages, to_boxes
 from shelfsight.core.names import digest
 from shelfsight.core.ports import Blobs
@@ -191,7 +191,7 @@ def _checked(labels: Sequence[Label], subject: Subject) -> list[Label]:
 def _set_labels(labelling: Labelling, wanted: Sequence[Label]) -> None:
     """A label in the place of an old one keeps that one's id."""
     old, new = [copied(label) for label in labelling.labels], [copied(label) for label in wanted]
-    earlier = dict(pair_up(ious(*(to_boxes(one.box for one in labels) for labels in (new, old))), _SAME_BOX_IOU))
+    earlier = pair_boxes(to_boxes(one.box for one in new), to_boxes(one.box for one in old), _SAME_BOX_IOU)
     for position, label in enumerate(new):
         if position not in earlier:
             labelling.issued_ids += 1
