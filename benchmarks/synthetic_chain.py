@@ -123,7 +123,7 @@ class Chain:
                 self._link(key, key.replace(_FIRST.store, store))
 
     def _frames(self, goods: Range) -> Iterator[Event]:
-        rng, is_empty = np.random.default_rng(0), np.zeros(SHELF_PRODUCTS, bool)
+        rng, is_empty = np.random.default_rng(1), np.zeros(SHELF_PRODUCTS, bool)
         products = np.arange(SHELF_PRODUCTS).repeat(FACINGS_EACH)
         vectors = goods.crops(5 * products, rng)
         for at_ms in range(self._today_ms - DAY_MS, system_clock(), DAY_MS // FRAMES_A_DAY):

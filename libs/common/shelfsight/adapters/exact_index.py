@@ -24,6 +24,7 @@ CREATE INDEX IF NOT EXISTS by_store ON vectors (company, kind, store, rank);
 CREATE INDEX IF NOT EXISTS by_time ON vectors (company, kind, {_NEWEST_FIRST});
 CREATE INDEX IF NOT EXISTS by_product ON vectors (company, kind, product_id, {_NEWEST_FIRST});
 """
+_PRIMARY_KEY = "sqlite_autoindex_vectors_1"
 _LISTED = "(SELECT value FROM json_each(?))"
 _BATCH = "company = ? AND kind = ? AND rank = ?"
 
@@ -85,7 +86,8 @@ class ExactIndex:
     def products_in(self, company: str, kind: Kind, source: str) -> set[str]:
         with self._file.transaction() as database:
             name = company, kind, batch_rank(company, kind, source)
-            rows = database.execute(f"SELECT product_id FROM vectors WHERE {_BATCH}", name)
+            # Left to itself, SQLite would scan all of the company in `by_product`.
+            rows = database.execute(f"SELECT product_id FROM vectors INDEXED BY {_PRIMARY_KEY} WHERE {_BATCH}", name)
             return {product_id for (product_id,) in rows}
 
     def drop(self) -> None:
