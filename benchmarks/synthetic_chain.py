@@ -94,7 +94,7 @@ class Chain:
                 hours = pc.subtract(day["hour"], pa.scalar((ago - 1) * DAY_MS, pa.duration("ms")))
                 self._blobs.put(hourly.format(self._date(ago), camera), to_parquet(day.set_column(2, "hour", hours)))
                 self._blobs.put(f"history/merged/{_FIRST.store_id}/{self._date(ago)}.parquet", b"")
-        for camera, ago, key in product(CAMERAS, range(2, DAYS + 1), findings):
+        for camera, ago, key in product(CAMERAS, range(1, DAYS + 1), findings):
             dated = key.replace(self._date(1).replace("-", ""), self._date(ago).replace("-", ""))
             self._link(key, f"{dated}{camera}")
         for ago in range(2, DAYS + 1):

@@ -52,7 +52,7 @@ class Tasks:
     def closed(self, company: str, store: str = "", limit: int = 50) -> list[Finding]:
         """The most recently opened first."""
         still_open = {finding_key(finding.id) for finding in self.open(company, store)}
-        for start_ms in (self._clock() - DAY_MS, 0):
+        for start_ms in (self._clock() - DAY_MS, self._clock() - 7 * DAY_MS, 0):
             keys = (key for key in self._keys(company, store, start_ms) if key not in still_open)
             if len(newest := heapq.nlargest(limit, keys, key=lambda key: key.rpartition("/")[2])) == limit:
                 break
