@@ -31,6 +31,7 @@ def one_for_each_pack(shown: Mapping[int, Track], seen: Sightings) -> dict[int, 
     merits = seen.best_scores[positions] + (_LABEL_MERIT * anchored + _TRACK_MERIT * confirmed - _FAINT_DEMERIT * faint)
     ranks = np.argsort(np.lexsort((positions, -merits)))
 
+    # A box may clash with another, or with the place of that other's track.
     own, other = in_same_place(boxes, np.vstack([boxes, boxes_of(tracks)]))
     other %= max(1, len(tracks))
     both_stay = (placed[own] & placed[other]) | (ordinary[own] & ordinary[other] & (confirmed[own] == confirmed[other]))

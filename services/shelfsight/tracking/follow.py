@@ -49,10 +49,8 @@ def follow(memory: Tracks, frame: Frame, event_id: str, ranker: Rank | None) -> 
     scores = guess_names(shown, seen, loyal=not memory.unsettled)
     give_verdicts(shown, scores, seen, ranker, present)
     show_names(frame, shown, scores, seen)
-    reboxed = list(compress(shown, _are_boxed_otherwise(shown, seen)))
-    for position, box in zip(
-        reboxed, to_box_messages(in_photo(boxes_of(map(shown.__getitem__, reboxed)), frame)), strict=True
-    ):
+    for position in compress(shown, _are_boxed_otherwise(shown, seen)):
+        (box,) = to_box_messages(in_photo(boxes_of([shown[position]]), frame))
         frame.facings[position].product.box.CopyFrom(box)
 
     showing = {track.id for track in shown.values()} | {born[position].id for position in shown if position in born}
@@ -80,10 +78,9 @@ def _continue(tracks: Mapping[int, Track], seen: Sightings) -> None:
     crops = np.array([min(track.sightings, _REMEMBERED_CROPS) for track in taught.values()], np.float32)
     set_vectors(taught.values(), means + (seen.vectors[list(taught)] - means) / crops[:, None])
     halfway = (boxes_of(taught.values()) + seen.boxes[list(taught)]) / 2
-    for track, box in compress(
-        zip(taught.values(), halfway.tolist(), strict=True), ~_are_boxed_otherwise(taught, seen)
-    ):
-        track.box[:] = box
+    for track, box, stays in zip(taught.values(), halfway.tolist(), _are_boxed_otherwise(taught, seen), strict=True):
+        if not stays:
+            track.box[:] = box
 
 
 def _are_boxed_otherwise(tracks: Mapping[int, Track], seen: Sightings) -> Array:

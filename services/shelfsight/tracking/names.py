@@ -44,9 +44,8 @@ def show_names(frame: Frame, tracks: Mapping[int, Track], scores: Array, seen: S
     scores[lifted] = np.maximum(scores[lifted], rivals.max(1, initial=-1)[lifted[0]] + _LOYALTY)
     columns, candidates = shortlists(scores, seen.yardstick)
     history = np.take_along_axis(_history_for(tracks, seen), columns, 1)
-    tracking = (
-        np.take_along_axis(scores, columns, 1) - history - seen.scores[np.array(list(tracks), int)[:, None], columns]
-    )
+    searched = np.take_along_axis(seen.scores[list(tracks)], columns, 1)
+    tracking = np.take_along_axis(scores, columns, 1) - history - searched
     for row, (position, track) in enumerate(tracks.items()):
         facing = frame.facings[position]
         write_name(facing, name_of(track), confidence_of(track), candidates[row])

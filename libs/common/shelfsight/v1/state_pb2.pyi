@@ -485,7 +485,7 @@ class Track(_message.Message):
 
     @_builtins.property
     def away_ms(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-        """If it has lost its place and come back: the frames on either side. A label from between them is of another pack."""
+        """The frames before and after it last lost its place for a while. A label from between them is of another pack."""
 
     def __init__(
         self,
