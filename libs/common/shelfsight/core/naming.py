@@ -71,9 +71,3 @@ def _confidences(scores: Array, yardstick: Yardstick, facings: Array | slice = s
     if not scores.size:
         return [0] * len(scores)
     return list(yardstick.confidences(scores, facings).astype(float).round(4).tolist())
-
-
-def write_names(facings: Sequence[Facing], namings: Sequence[Naming]) -> None:
-    for facing, naming in zip(facings, namings, strict=True):
-        candidates = [(one.product_id, one.score) for one in naming.candidates]
-        write_name(facing, naming.product_id or "", naming.confidence, candidates)
