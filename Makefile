@@ -39,7 +39,7 @@ $(UV):
 .tools/triton/ready: | $(UV)
 	$(UV) venv --quiet --clear --python 3.11 $(@D)
 	$(UV) pip install --quiet --python $(@D) --no-deps nvidia-pytriton==0.7.0
-	$(UV) pip install --quiet --python $(@D) 'numpy<2' onnxruntime torch torchvision
+	$(UV) pip install --quiet --python $(@D) 'numpy<2' onnxruntime torch torchcodec
 	touch $@
 
 .tools/label-studio/ready: | $(UV)

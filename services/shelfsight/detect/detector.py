@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from shelfsight.core.arrays import Array, Boxes, Pixels
+from shelfsight.core.errors import InputError
 from shelfsight.core.geometry import areas, as_boxes, clipped, intersections
 from shelfsight.detect.changes import with_packs_touched
 from shelfsight.detect.holes import find_holes
@@ -21,6 +22,7 @@ from shelfsight.detect.windows import rescan
 
 DEFAULT_MIN_SCORE = 0.35
 """Raising it drops false boxes on signs and on packs behind, and loses dim or half-hidden products."""
+MOST_BOXES = 5000
 _TOO_LARGE_PX = 170
 """A pack this large in a close scan may be cut by a tile or seen in pieces, so the survey's box for it counts too."""
 _CONTEXT_PX = 24
@@ -66,6 +68,8 @@ class Detector:
         height, width = photo.height, photo.width
         scores = weigh_by_neighbours(boxes, scores)
         shown = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores >= min_score)]
+        if np.count_nonzero(scores >= DEFAULT_MIN_SCORE) > MOST_BOXES:
+            raise InputError("the photo", f"more than the limit of {MOST_BOXES:,} packs; photograph less at a time")
         gaps, obstructions = find_gaps(closest, photo), find_obstructions(survey, photo)
         packs = closest.boxes[closest.scores >= DEFAULT_MIN_SCORE]
         holes = find_holes(

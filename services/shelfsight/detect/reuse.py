@@ -1,20 +1,17 @@
 """Keeps each camera's last scans, so that the detector need look only where the picture has changed."""
 
-from contextlib import suppress
-
 import numpy as np
 import simplejpeg
-from google.protobuf.message import DecodeError
 
 from shelfsight.core.geometry import areas, as_boxes
 from shelfsight.core.messages import to_box_messages, to_matrix, to_rows
 from shelfsight.core.ports import Blobs
 from shelfsight.core.times import to_ms
-from shelfsight.core.updates import read
 from shelfsight.detect.changes import find_changes
 from shelfsight.detect.detector import Detector
 from shelfsight.detect.photo import Photo
 from shelfsight.detect.scan import Scan
+from shelfsight.runtime.cache_entry import CacheEntry
 from shelfsight.v1.events_pb2 import Event
 from shelfsight.v1.reuse_pb2 import KeptScan, KeptScans
 
@@ -29,9 +26,8 @@ class ScanCache:
 
     def scans(self, detector: Detector, event: Event, photo: Photo) -> list[Scan]:
         """Also tells the frame which one it follows, and what has changed since. A repeat gets the same answer."""
-        frame, key, kept = event.frame, f"reuse/{event.camera}/scans", KeptScans()
-        with suppress(DecodeError):
-            kept = read(self._blobs, key, KeptScans)
+        entry = CacheEntry(self._blobs, f"reuse/{event.camera}/scans", KeptScans)
+        frame, kept = event.frame, entry.value
         if to_ms(frame.captured_at) < kept.captured_ms:
             return detector.scan(photo)
         conditions = f"{event.bundle.detector} {event.bundle.regions} {photo.width} {photo.height}"
@@ -39,7 +35,7 @@ class ScanCache:
             is_usable = kept.conditions == conditions and kept.frames_since_full_pass + 1 < self._full_pass_every
             kept = (is_usable and _followed(kept, detector, photo)) or _kept(detector.scan(photo), photo)
             kept.frame_id, kept.captured_ms, kept.conditions = frame.id, to_ms(frame.captured_at), conditions
-            self._blobs.put(key, kept.SerializeToString())
+            entry.replace(kept)
         frame.follows = kept.follows
         frame.changes.extend(kept.changes)
         return _scans(kept)

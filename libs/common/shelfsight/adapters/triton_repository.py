@@ -33,7 +33,7 @@ def write_triton_model(repository: Path, name: str, onnx: bytes, model: Inferenc
 
 
 def write_triton_cutter(repository: Path, name: str, embedder: Mapping[str, object]) -> None:
-    """`embedder` has its `name`, `input`, `output`, `width`, `height` and `largest_batch`. Triton needs torchvision."""
+    """`embedder` has its `name`, `input`, `output`, `width`, `height` and `largest_batch`. Triton needs torchcodec."""
     inputs = TensorSpec("jpeg", "uint8", (None,)), TensorSpec("boxes", "float32", (None, 4))
     config = _config(name, "python", inputs, [TensorSpec("vectors", "float32", (None, None))], 0)
     config.instance_group.add(count=_CUTTERS)

@@ -23,7 +23,7 @@ SIDEWAYS = (5, 6, 7, 8)
 _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "TIFF", "BMP", "GIF")
 # HEIC cannot be read, but is listed so that it is refused by name and not passed over in silence.
 _SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".avif", ".tif", ".tiff", ".bmp", ".gif", ".heic", ".heif"}
-_SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN"}
+SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN"}
 _UPLOAD_QUIET_S = 2
 _UPLOAD_PATIENCE_S = 120
 
@@ -44,7 +44,7 @@ def find_files(folder: Path, on_error: OnError = raise_error) -> list[Path]:
         if here.is_symlink() and here != folder and here.resolve() in map(Path.resolve, here.parents):
             folders.clear()
             continue
-        folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in _SYSTEM_FOLDERS)
+        folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in SYSTEM_FOLDERS)
         found += [Path(parent, name) for name in names if not name.startswith(".")]
     return sorted(found)
 

@@ -5,15 +5,14 @@ from collections.abc import Iterable, Sequence
 import torch
 from torch import Tensor
 from torch.nn import functional
-from torchvision.io import ImageReadMode, decode_jpeg
+from torchcodec.decoders import decode_jpeg
 
 from shelfsight.vision.crop_plan import pixel_bounds, resizing_steps
 
 
 def decode(jpeg: bytes, device: torch.device) -> Tensor:
     """1 x 3 x height x width, from 0 to 255. Raises RuntimeError for a file that this decoder cannot read."""
-    picture: Tensor = decode_jpeg(torch.frombuffer(bytearray(jpeg), dtype=torch.uint8), ImageReadMode.RGB, device)
-    return picture[None].float()
+    return torch.as_tensor(decode_jpeg(jpeg, device=device))[None].float()
 
 
 def cut_crops(picture: Tensor, boxes: Iterable[Sequence[float]], width: int, height: int) -> Tensor:
