@@ -11,6 +11,7 @@ from findings import real_findings, simulated_findings
 from ladder import real_ladder, simulated_ladder
 from measures import compare, crop_figures, detection_figures, match, naming_figures, run_on
 from reviewing import labels_spent, shortlist
+from steady_camera import reuse_accuracy
 
 from shelfsight.app.recognizer import Recognizer
 from shelfsight.core.arrays import Boxes
@@ -66,6 +67,7 @@ def main() -> None:
         print("SHELFSIGHT_DATA is not set, so only rendered shelves are measured.")
     parts = {
         "photos": (simulated(), real(data) if data else ()),
+        "reuse": (reuse_accuracy(),),
         "stores": (simulated_ladder(),),
         "review": (labels_spent(), shortlist(data)),
         "findings": (simulated_findings(), real_findings(data) if data else ()),

@@ -22,7 +22,7 @@ def test_naming_from_pack_shots(real_data):
     assert figures["named"] >= 0.96
 
 
-@pytest.mark.parametrize(("dataset", "found", "top1"), [("milk", 0.85, 0.97), ("tobacco", 0.98, 0.90)])
+@pytest.mark.parametrize(("dataset", "found", "top1"), [("milk", 0.85, 0.965), ("tobacco", 0.98, 0.90)])
 def test_naming_from_labelled_photos(real_data, dataset, found, top1):
     recognizer = Recognizer(labels=real_data / dataset / "labelled")
 

@@ -90,8 +90,11 @@ def test_boxes_are_drawn_moved_deleted_and_undone_and_a_reload_loses_nothing(fra
     moved, deleted, spared = (facing["box"] for facing in frame.named[:3])
     user = frame.opened()
 
+    stage = user.page.locator(".stage").bounding_box()
     user.picks(moved)
     user.presses("2")
+    user.sees("Draft kept")
+    assert user.page.locator(".stage").bounding_box() == stage, "the photo moved under the pointer"
     user.drags((moved[0] + 15, moved[1] + 15), (moved[0] + 21, moved[1] + 19))
     user.presses("b")
     user.drags((600, 440), (630, 470))

@@ -6,6 +6,7 @@ from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from shelfsight.adapters.byte_product import byte_product
 from shelfsight.adapters.exact_index import ExactIndex
 from shelfsight.adapters.folder_blobs import FolderBlobs
 from shelfsight.adapters.local_inference import load_model, workers
@@ -112,7 +113,7 @@ class System:
     def _open_space(self, embedder_id: str) -> SearchSpace:
         # A scratch run must repeat exactly, so nothing in it is refitted in the background.
         refitting = None if self.scratch else ThreadPoolExecutor(1)
-        return SearchSpace(self.index(embedder_id), self.state, embedder_id, refitting)
+        return SearchSpace(self.index(embedder_id), self.state, embedder_id, refitting, byte_product)
 
     def _load_embedder(self, model_id: str) -> Embedder:
         model, triton = self._inference("embedder", model_id, workers()), self.settings.triton

@@ -37,9 +37,8 @@ def find_holes(
     if len(packs) < _LEAST_ROW:
         return as_boxes([])
     to_picture = photo.factors(scale)
-    holes = as_boxes(list(_plain_holes(photo.at(scale), packs * to_picture))) / to_picture
+    holes = as_boxes(list(_plain_holes(photo.at(scale), packs * to_picture, explained * to_picture))) / to_picture
     holes = holes[sizes(holes).min(1) >= _LEAST_SIDE_PX]
-    holes = holes[covered_shares(holes, explained) < _MOST_COVERED_SHARE]
     if not len(holes):
         return as_boxes([])
     scan = look_again(holes)
@@ -49,7 +48,7 @@ def find_holes(
     return as_boxes(holes[np.array(bareness) >= _LEAST_BARENESS])
 
 
-def _plain_holes(pixels: Pixels, packs: Boxes) -> Iterator[Array]:
+def _plain_holes(pixels: Pixels, packs: Boxes, explained: Boxes) -> Iterator[Array]:
     height, width = pixels.shape[:2]
     tilt = Tilt.of(packs)
     rows = [packs[row] for row in find_rows(packs, tilt) if len(row) >= _LEAST_ROW]
@@ -61,7 +60,8 @@ def _plain_holes(pixels: Pixels, packs: Boxes) -> Iterator[Array]:
         span = max(other[:, 0].min() for other in beside), min(other[:, 2].max() for other in beside)
         printed = row[details >= plain]
         holes = clipped(tilt.restored(_holes_in(tilt.levelled(printed), span)), width, height)
-        holes = holes[covered_shares(holes, printed) < _MOST_COVERED_SHARE]
+        for covers in (explained, printed):
+            holes = holes[covered_shares(holes, covers) < _MOST_COVERED_SHARE] if len(holes) else holes
         if len(holes := holes[_details(pixels, holes) < plain]):
             yield from holes[_edges(pixels, holes) >= _LEAST_EDGE_SHARE * np.median(_edges(pixels, printed))]
 

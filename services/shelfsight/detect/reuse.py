@@ -16,7 +16,10 @@ from shelfsight.v1.events_pb2 import Event
 from shelfsight.v1.reuse_pb2 import KeptScan, KeptScans
 
 _MOST_CHANGED_SHARE = 0.5
-_JPEG_QUALITY = 92
+_PICTURE_SHARE = 0.7
+"""Of the detector's scale, which leaves a pack about 38 pixels across. Raising it notices smaller print."""
+_JPEG_QUALITY = 93
+"""Much lower, and the kept picture's own flaws would count as changes."""
 
 
 class ScanCache:
@@ -59,7 +62,7 @@ def _followed(kept: KeptScans, detector: Detector, photo: Photo) -> KeptScans | 
 
 
 def _picture_scale(scans: list[Scan]) -> float:
-    return min(1, scans[1].scale)
+    return min(1, _PICTURE_SHARE * scans[1].scale)
 
 
 def _kept(scans: list[Scan], photo: Photo) -> KeptScans:

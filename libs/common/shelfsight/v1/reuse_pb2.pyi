@@ -75,7 +75,7 @@ class KeptScans(_message.Message):
     """The models and the photo's size. Nothing is reused once they change."""
     frames_since_full_pass: _builtins.int
     picture: _builtins.bytes
-    """A JPEG, at the scale that the products were scanned at."""
+    """The photo as a small JPEG."""
     follows: _builtins.str
     """As the frame was given them, in case it is delivered again."""
     @_builtins.property
