@@ -21,7 +21,8 @@ import grpc
 import httpx
 import psutil
 from columns import print_columns
-from synthetic_chain import CAMERAS, DAYS, FRAMES_A_DAY, STORES, Chain
+from synthetic_camera import FRAMES_A_DAY
+from synthetic_chain import CAMERAS, DAYS, STORES, Chain
 
 from shelfsight.core.times import DAY_MS, system_clock
 from shelfsight.query.history import date_of

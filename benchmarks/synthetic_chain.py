@@ -1,83 +1,49 @@
 """A chain's data folder with 30 days of history, made from one camera's day.
 
-That camera's frames are synthetic boxes and vectors, which go through the real search, realgram, tracking and query
-stages. What those store is then copied to every other shelf and day. Stores share their history files as hard links.
+What the stages stored for that camera is copied to every other shelf and day. Stores share their history files as
+hard links.
 """
 
 import os
-from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from synthetic_range import FACINGS_EACH, SHELF_PRODUCTS, Range
+from synthetic_camera import watch
+from synthetic_range import SHELF_PRODUCTS
 
 from shelfsight.adapters.folder_blobs import FolderBlobs
-from shelfsight.app.losses import open_index, open_state
-from shelfsight.app.models_in_use import adopt_models
 from shelfsight.app.system import System
-from shelfsight.core.messages import to_matrix
 from shelfsight.core.names import Address
-from shelfsight.core.ports import Batch, Kind
 from shelfsight.core.settings import Settings
 from shelfsight.core.times import DAY_MS, system_clock
 from shelfsight.core.updates import read, read_bytes
 from shelfsight.query.history import date_of
 from shelfsight.query.parquet import from_parquet, to_parquet
-from shelfsight.query.stage import QueryStage
-from shelfsight.realgram.stage import RealgramStage
-from shelfsight.records.frames import FrameRef
 from shelfsight.records.library import Library
-from shelfsight.search.stage import SearchStage
-from shelfsight.tracking.stage import TrackingStage
-from shelfsight.v1.events_pb2 import Event
-from shelfsight.v1.recognition_pb2 import Box
 from shelfsight.v1.records_pb2 import CatalogProduct, Store
 from shelfsight.v1.review_pb2 import Review
-from shelfsight.v1.shelf_pb2 import QUALITY_OK
 
-DAYS, FRAMES_A_DAY = 30, 48
+DAYS = 30
 STORES, CAMERAS = [f"store{number:02}" for number in range(20)], [f"cam{number:03}" for number in range(100)]
 _FIRST = Address("default", STORES[0], CAMERAS[0])
-_STRANGERS = 2
-_EMPTIED_CHANCE, _REFILLED_CHANCE = 0.003, 0.15
-"""Of a product, in each frame."""
 
 
 class Chain:
     def __init__(self, folder: Path) -> None:
-        self._today_ms = self._now_ms = system_clock() // DAY_MS * DAY_MS
-        self._system = System(Settings(data_dir=folder), lambda: self._now_ms)
+        self._today_ms = system_clock() // DAY_MS * DAY_MS
+        self._system = System(Settings(data_dir=folder))
+        self._folder = folder
         self._records = folder / "records"
         self._blobs = FolderBlobs(self._records, durable=False)
         self._stores: list[str] = []
 
     def watch_one_camera(self) -> dict[str, int]:
         """From yesterday's start until now. Returns the bytes that yesterday added to each kind of record."""
-        system, goods, added = self._system, Range(1000), {}
-        open_index(system, bundle := adopt_models(system))
-        open_state(system)
         for store in STORES:
-            system.library.stores.describe(Store(id=f"default/{store}", time_zone="Europe/Berlin"))
-        shots = goods.fronts[::5][_STRANGERS:SHELF_PRODUCTS]
-        names = [f"{_FIRST.name}-{number}" for number in range(len(shots))]
-        system.space(bundle.embedder).replace("default", [Batch(Kind.PACK_SHOT, "shots", names, shots)])
-        stages = (
-            SearchStage(system.space, system.library),
-            RealgramStage(system.state, system.settings.realgram),
-            TrackingStage(system.state, system.ranker),
-            QueryStage(system.query),
-        )
-        before = self._sizes()
-        for number, event in enumerate(self._frames(goods)):
-            if number == FRAMES_A_DAY:
-                added = {kind: size - before.get(kind, 0) for kind, size in self._sizes().items()}
-            event.bundle.CopyFrom(bundle)
-            for stage in stages:
-                (event,) = stage.handle(event)
-        return {kind: size for kind, size in added.items() if size}
+            self._system.library.stores.describe(Store(id=f"default/{store}", time_zone="Europe/Berlin"))
+        return watch(self._folder, _FIRST, self._today_ms - DAY_MS)
 
     def fill_first_store(self) -> None:
         """Its finished days are left for the product to merge."""
@@ -122,25 +88,6 @@ class Chain:
             for key in keys if store != _FIRST.store else ():
                 self._link(key, key.replace(_FIRST.store, store))
 
-    def _frames(self, goods: Range) -> Iterator[Event]:
-        rng, is_empty = np.random.default_rng(1), np.zeros(SHELF_PRODUCTS, bool)
-        products = np.arange(SHELF_PRODUCTS).repeat(FACINGS_EACH)
-        vectors = goods.crops(5 * products, rng)
-        for at_ms in range(self._today_ms - DAY_MS, system_clock(), DAY_MS // FRAMES_A_DAY):
-            self._now_ms = at_ms
-            is_empty ^= rng.random(SHELF_PRODUCTS) < np.where(is_empty, _REFILLED_CHANCE, _EMPTIED_CHANCE)
-            event = FrameRef(self._now_ms, _FIRST, "0" * 12).event()
-            frame = event.frame
-            frame.width, frame.height, frame.store_open, frame.quality = 3840, 2160, True, QUALITY_OK
-            frame.regions.add(shelf=str(_FIRST))
-            frame.placement.view_id, frame.placement.to_view[:] = "view", np.eye(3).ravel().tolist()
-            for place, empty in enumerate(is_empty[products]):
-                left, top = place % 30 * 126, place // 30 * 420
-                box = Box(left=left, top=top, right=left + 120, bottom=top + 300)
-                frame.gaps.append(box) if empty else frame.facings.add(product={"box": box, "score": 0.9})
-            frame.vectors.CopyFrom(to_matrix(vectors[~is_empty[products]]))
-            yield event
-
     def _fill_catalog(self) -> None:
         products = [
             CatalogProduct(product_id=f"{camera}-{number}", brand=f"Brand {number}", category=f"Category {camera}")
@@ -154,16 +101,6 @@ class Chain:
     def _link(self, key: str, new_key: str) -> None:
         os.makedirs(os.path.dirname(new_path := f"{self._records}/{new_key}"), exist_ok=True)
         os.link(f"{self._records}/{key}", new_path)
-
-    def _sizes(self) -> dict[str, int]:
-        kinds = [
-            *(f"history/{one}" for one in ("intervals", "tallies", "hourly")),
-            "results",
-            "changes",
-            "findings",
-            "finding-events",
-        ]
-        return {kind: sum(file.size for file in self._blobs.describe(kind)) for kind in kinds}
 
 
 def _renamed(table: pa.Table, camera: str) -> pa.Table:

@@ -7,7 +7,7 @@ from shelfsight.core.vectors import unit
 
 DIMENSIONS = 512
 SHELF_PRODUCTS, FACINGS_EACH = 50, 3
-_FAMILY = 5
+FAMILY = 5
 _CONDITIONS = 24
 _TURNED_SHARE = 0.03
 
@@ -20,7 +20,7 @@ class Range:
 
     def __init__(self, products: int) -> None:
         rng = np.random.default_rng(0)
-        families = _directions(rng, products // _FAMILY).repeat(_FAMILY, 0)
+        families = _directions(rng, products // FAMILY).repeat(FAMILY, 0)
         self.fronts = unit(families + 0.35 * _directions(rng, products) + 0.4 * _directions(rng, 1))
         self._sides = unit(self.fronts + 2 * _directions(rng, products))
         self._conditions = _directions(rng, _CONDITIONS) * np.float32(0.6 / np.sqrt(_CONDITIONS))

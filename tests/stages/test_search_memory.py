@@ -75,12 +75,12 @@ def test_a_replica_answers_as_a_new_one_would_whatever_another_has_learnt_meanwh
 
 
 def test_the_index_is_asked_only_about_changed_facings_and_relabelled_products():
-    index = Counting()
-    space, frame = SearchSpace(index, SqliteState(), "model"), crops(list(range(20)), 1)
+    index, state = Counting(), SqliteState()
+    space, frame = SearchSpace(index, state, "model"), crops(list(range(20)), 1)
     space.replace("acme", labels("a", range(60)))
     answer(space, frame)
     frame[:2] = crops([30, 31], 2)
-    space.replace("acme", labels("b", [5], store="york"))
+    SearchSpace(index, state, "model").replace("acme", labels("b", [5], store="york"))
     index.counts.clear()
 
     namings, voters, _ = answer(space, frame)

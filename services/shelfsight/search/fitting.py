@@ -1,6 +1,7 @@
 """A company's whitening and screen, and when they are fitted again."""
 
 import time
+from collections.abc import Iterable
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass, field
 
@@ -48,6 +49,12 @@ class Fitter:
         if not self._fit or (self._fit.revision != revision and not can_wait):
             self._fit = self._fitted(revision)
         return self._fit
+
+    def forget(self, product_ids: Iterable[str]) -> None:
+        """Their means have changed."""
+        if self._fit:
+            for product_id in product_ids:
+                self._fit.directions.pop(product_id, None)
 
     def refit_if_due(self, revision: str) -> None:
         is_due = self._fit and self._fit.revision != revision and time.monotonic() >= self._fit.rests_until

@@ -13,7 +13,7 @@ from shelfsight.core.vector_table import ByteProduct
 from shelfsight.core.yardstick import Yardstick
 from shelfsight.search.appearances import appearance_means
 from shelfsight.search.examples import joined
-from shelfsight.search.fitting import Fit, Fitter
+from shelfsight.search.fitting import Fitter
 from shelfsight.search.revisions import note_change
 from shelfsight.search.whitening import Whitening
 from shelfsight.search.working_copy import WorkingCopy
@@ -58,7 +58,7 @@ class SearchSpace:
         self._copies: dict[str, WorkingCopy] = {}
 
     def replace(self, company: str, batches: Sequence[Batch]) -> list[str]:
-        """Returns the products that it leaves with no example."""
+        """Returns the products that it leaves with no example. A batch must be of the same store as before."""
         key, job = f"{self._folder}/{company}", digest(*(batch.source for batch in batches))
         touched = {name for batch in batches for name in batch.product_ids}
         touched.update(*(self._index.products_in(company, batch.kind, batch.source) for batch in batches))
@@ -81,11 +81,15 @@ class SearchSpace:
             note_change(revision, touched, {batch.store for batch in batches})
 
         update(self._state, key, SpaceRevision, finish)
+        if company in self._copies and any(batch.kind == Kind.CROP for batch in batches):
+            # So that the next frame need not. Pack shots come in thousands, and are better caught up with at once.
+            self._catch_up(company)
         return [batch.source for batch in means if not batch.product_ids]
 
     def search(self, company: str, store: str, vectors: Vectors, also: Collection[str] = (), camera: str = "") -> Found:
         """The products in `also` are scored too. A camera's frames cost less if it is named."""
-        copy, fit = self._caught_up(company, vectors.shape[1])
+        copy = self._copy_of(company, vectors.shape[1])
+        fit = copy.fit()
         yardstick = copy.measure(fit, store, camera, vectors, also)
         scores = yardstick.scores(vectors)
         yardstick = fit.screen.applied(yardstick, vectors, scores)
@@ -98,7 +102,7 @@ class SearchSpace:
         return joined([crops, shots]), len(crops.product_ids)
 
     def whitening(self, company: str, dimensions: int) -> Whitening:
-        return self._caught_up(company, dimensions)[1].whitening
+        return self._copy_of(company, dimensions).fit().whitening
 
     def _means_of(self, company: str, product_id: str) -> Batch:
         kinds = Kind.PACK_SHOT, Kind.CROP
@@ -106,9 +110,12 @@ class SearchSpace:
         means = appearance_means(examples.vectors)
         return Batch(Kind.MEAN, product_id, [product_id] * len(means), means)
 
-    def _caught_up(self, company: str, dimensions: int) -> tuple[WorkingCopy, Fit]:
+    def _copy_of(self, company: str, dimensions: int) -> WorkingCopy:
         if company not in self._copies:
             fitter = Fitter(self._index, company, dimensions, self._background)
             self._copies.setdefault(company, WorkingCopy(self._index, company, fitter, self._byte_product))
-        copy = self._copies[company]
-        return copy, copy.catch_up(lambda: read(self._state, f"{self._folder}/{company}", SpaceRevision))
+        self._catch_up(company)
+        return self._copies[company]
+
+    def _catch_up(self, company: str) -> None:
+        self._copies[company].catch_up(lambda: read(self._state, f"{self._folder}/{company}", SpaceRevision))

@@ -37,15 +37,16 @@ class WorkingCopy:
         self._lone_products: set[str] = set()
         self._last_voters: dict[str, dict[str, dict[int, list[str]]]] = {}
 
-    def catch_up(self, read_log: Callable[[], SpaceRevision]) -> Fit:
+    def catch_up(self, read_log: Callable[[], SpaceRevision]) -> None:
         with self._lock:
             # Inside the lock, or a thread could bring an older log than the one before it.
-            log = read_log()
-            fit = self._fitter.fit_for(log.revision)
-            if log.revision != self._revision:
-                self._forget_changed(log, fit)
+            if (log := read_log()).revision != self._revision:
+                self._forget_changed(log)
                 self._revision = log.revision
-            return fit
+
+    def fit(self) -> Fit:
+        with self._lock:
+            return self._fitter.fit_for(self._revision or "")
 
     def refit_if_due(self) -> None:
         with self._lock:
@@ -79,7 +80,7 @@ class WorkingCopy:
             cameras[camera] = {key: known[key] for key in keys}
         return [known[key] for key in keys]
 
-    def _forget_changed(self, log: SpaceRevision, fit: Fit) -> None:
+    def _forget_changed(self, log: SpaceRevision) -> None:
         if (changes := changes_since(log, self._revision)) is None:
             touched, stores = set(self._means), set(self._last_voters)
             found = self._index.newest(self._company, Kind.MEAN, _ALL)
@@ -91,7 +92,7 @@ class WorkingCopy:
             self._last_voters.pop(store, None)
         for name in touched:
             self._means.pop(name, None)
-            fit.directions.pop(name, None)
+        self._fitter.forget(touched)
         self._means |= (means := by_product(found))
         self._lone_products = self._lone_products - touched | {name for name, own in means.items() if is_lone(own)}
         self._table = self._table.replaced(touched, VectorTable.of(found.product_ids, found.product_ids, found.vectors))
