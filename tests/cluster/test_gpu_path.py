@@ -9,6 +9,7 @@ from servers import launch
 from servers.process import eventually
 from tritonclient.grpc import InferenceServerClient
 
+from shelfsight.app import models_in_use
 from shelfsight.app.models_in_use import adopt_models, write_triton_repository
 from shelfsight.app.system import System
 from shelfsight.core.geometry import best_ious
@@ -26,6 +27,7 @@ def systems(tmp_path_factory):
     with launch.triton(folder, folder / "models") as triton, pytest.MonkeyPatch.context() as patch:
         local = System(Settings(data_dir=folder / "data"))
         patch.delenv("SHELFSIGHT_MODELS__PRECISION")
+        patch.setitem(models_in_use._LARGEST_BATCHES, "embedder", 16)
         address = f"127.0.0.1:{triton.ready().port}"
         remote = System(Settings(data_dir=folder / "data", triton={"address": address, "gpu": True}))
         names, client = write_triton_repository(remote, folder / "models"), InferenceServerClient(address)
@@ -42,7 +44,7 @@ def vectors(system, photo, boxes, *, decoding=True):
 
 
 def test_a_jpeg_and_more_boxes_than_a_batch_give_the_cpus_vectors(systems, shop):
-    (remote, local), boxes = systems, np.resize(shop.truth.boxes, (260, 4))
+    (remote, local), boxes = systems, shop.truth.boxes[:20]
     photo = shop.photo.read_bytes()
 
     agreement = (vectors(remote, photo, boxes, decoding=False) * vectors(local, photo, boxes)).sum(1)
