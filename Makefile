@@ -1,6 +1,6 @@
 .DEFAULT_GOAL := help
 .PHONY: help install install-dev demo test lint generate test-browser test-label-studio test-cluster test-faults test-deploy
-.PHONY: bench bench-page bench-blur bench-accuracy bench-long-tail
+.PHONY: bench bench-gpu bench-page bench-blur bench-accuracy bench-long-tail
 
 SHELL := bash
 PYTHON ?= python3
@@ -87,11 +87,14 @@ test-deploy: install-dev $(SERVERS) .tools/deploy .tools/kubernetes .tools/prome
 	.tools/deploy/bin/buf lint protos
 	.venv/bin/pytest deploy/tests
 
-bench: install ## Measure speed and memory
-	.venv/bin/python benchmarks/embedder_speed.py
+bench: install-dev ## Measure speed and memory, beside the published recipe and at scale
 	.venv/bin/python benchmarks/speed.py
 	.venv/bin/python benchmarks/stream_speed.py
-	.venv/bin/python benchmarks/figures_speed.py
+	.venv/bin/python benchmarks/search_scale.py
+	.venv/bin/python benchmarks/query_scale.py
+
+bench-gpu: install-dev ## Measure frames a second on a GPU; ARGS="--triton ADDRESS" goes through Triton
+	.venv/bin/python benchmarks/gpu_speed.py $(ARGS)
 
 bench-page: install-dev ## Time the labelling screen at 1,000 boxes and 20,000 products (needs chromium)
 	.venv/bin/python benchmarks/page_speed.py
