@@ -14,7 +14,6 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from playwright.sync_api import Page, sync_playwright
-from speed import Case, render
 
 from shelfsight.app.importing import import_pack_shots
 from shelfsight.app.services import Service
@@ -28,10 +27,10 @@ from shelfsight.core.settings.access import WebSettings
 from shelfsight.ingest.upload import take_upload
 from shelfsight.simulator.materials import invented_word
 from shelfsight.simulator.products import FLAVOURS
+from shelfsight.simulator.showcase import render_showcase
 from shelfsight.v1.records_pb2 import CatalogProduct
 from shelfsight.vision.catalog import find_pack_shots
 
-_CASE = Case("4K, crowded", (3840, 2160), 1150, 20)
 _PRODUCTS = 20_000
 _REPEATS = 30
 
@@ -49,7 +48,7 @@ for (const name of ["keydown", "pointermove", "wheel"]) {
 @contextmanager
 def crowded_frame(folder: Path) -> Iterator[str]:
     """Yields the address of its labelling screen."""
-    photo, catalog, _ = render(_CASE, folder)
+    photo, catalog = render_showcase(41, (3840, 2160), 1150, families=20).save(folder)
     system = System(
         Settings(data_dir=folder, listen="127.0.0.1:0", web=WebSettings(listen="127.0.0.1:0")), scratch=True
     )
@@ -81,7 +80,7 @@ def report(page: Page, name: str, actions: list[Callable[[], None]]) -> None:
         action()
         page.evaluate("new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve, 60)))")
     median, slow = np.percentile(page.evaluate("times"), (50, 95))
-    print(f"{name:28} {median:9.0f} {slow:14.0f}")
+    print(f"| {name} | {median:.0f} | {slow:.0f} |")
 
 
 def measure(page: Page, address: str) -> None:
@@ -92,7 +91,7 @@ def measure(page: Page, address: str) -> None:
     with page.expect_response("**/products", timeout=300_000) as listing:
         page.goto(address)
     print(f"{page.locator('.status .badge').first.inner_text()}, {len(listing.value.json()['products']):,} products")
-    print(f"{'Action':28} {'Median ms':>9} {'95th pct. ms':>14}")
+    print("\n| Action | Median, ms | 95th percentile, ms |\n|---|---|---|")
     report(page, "Go to a neighbour", keys("ArrowRight"))
     report(page, "Name by picture, and undo", keys("2", "Control+z"))
     page.keyboard.press("f")
