@@ -183,6 +183,21 @@ def test_merged_days_give_what_their_shelves_files_give(sketch, zone_later):
         assert everything() == merged
 
 
+def test_an_outrun_replica_does_not_bring_back_older_totals(sketch, monkeypatch):
+    swap = sketch.blobs.swap
+
+    def outrun(key, value, version):
+        if key.startswith("history/hourly"):
+            monkeypatch.undo()
+            sketch.show("aa", hour=4)
+        return swap(key, value, version)
+
+    monkeypatch.setattr(sketch.blobs, "swap", outrun)
+    sketch.show("aa", hour=1)
+
+    assert rows(sketch)[0].availability.denominator == 3
+
+
 def test_a_frame_older_than_its_day_s_tallies_leaves_the_totals_alone(sketch):
     before = rows(trade(sketch))
     for key in sketch.blobs.keys("history/tallies"):

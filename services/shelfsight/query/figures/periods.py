@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.acero  # Arrow would otherwise load it in the first query, and make that a third slower.
 import pyarrow.compute as pc
 
 from shelfsight.core.arrays import Array

@@ -24,20 +24,25 @@ class Totals:
     def record(self, store: Store, shelf: Address, camera: str, at_ms: int, tallies: Tallies) -> None:
         """A frame that is already there stays as it was first recorded, and a late one takes its exact place."""
         name = f"{shelf.store_id}/{date_of(at_ms)}/{shelf.name}.parquet"
+        hourly_key, tallies_key = f"history/hourly/{name}", f"history/tallies/{name}"
         while True:
-            stored = self._blobs.get(f"history/tallies/{name}")
-            if not stored and self._has_expired(name):
+            # In this order, totals that another replica has since made from newer tallies fail the swap below.
+            totals, stored = self._blobs.get(hourly_key), self._blobs.get(tallies_key)
+            if totals and not stored:
+                # Retention has taken the day's tallies, and this frame's alone must not replace their totals.
                 return
             earlier = [from_parquet(stored.value)] if stored else []
             if earlier and at_ms in milliseconds(earlier[0]["at"]):
                 day = earlier[0]
+            else:
+                # In this order a count that does not change is one run, which Parquet stores once.
+                day = pa.concat_tables([*earlier, tallies_table(camera, at_ms, tallies)])
+                day = day.sort_by([("product_id", "ascending"), ("at", "ascending")])
+                if not self._blobs.swap(tallies_key, to_parquet(day), stored.version if stored else None):
+                    continue
+            hourly = to_parquet(hourly_totals(store, shelf.name, day))
+            if self._blobs.swap(hourly_key, hourly, totals.version if totals else None):
                 break
-            # In this order a count that does not change is one run, which Parquet stores once.
-            day = pa.concat_tables([*earlier, tallies_table(camera, at_ms, tallies)])
-            day = day.sort_by([("product_id", "ascending"), ("at", "ascending")])
-            if self._blobs.swap(f"history/tallies/{name}", to_parquet(day), stored.version if stored else None):
-                break
-        self._blobs.put(f"history/hourly/{name}", to_parquet(hourly_totals(store, shelf.name, day)))
         self._merged.outdate(shelf.store_id, date_of(at_ms))
 
     def days(
@@ -57,7 +62,3 @@ class Totals:
             if is_stopping():
                 return
             self._merged.merge(store_id, stores.get(store_id), date)
-
-    def _has_expired(self, name: str) -> bool:
-        """Whether retention has taken a day's tallies. A late frame's alone must not then replace their totals."""
-        return bool(self._blobs.get(f"history/hourly/{name}")) and not self._blobs.get(f"history/tallies/{name}")
