@@ -1,6 +1,6 @@
 """Shelves' reviews: kept in the state, copied to the records, and published as a log of findings."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from shelfsight.core.errors import NotFoundError
 from shelfsight.core.names import Address
@@ -36,9 +36,6 @@ class Reviews:
         if not (review := self.find(shelf)).shelf:
             raise NotFoundError(shelf, "no frame has shown this shelf")
         return review
-
-    def all(self, company: str, store: str = "") -> Iterator[Review]:
-        return read_all(self._state, f"{_FOLDER}/{company}/{store}".rstrip("/"), Review)
 
     def headers(self, company: str, store: str = "") -> list[Review]:
         """Reviews without their layouts and spots, which makes them quick to list. Do not edit them."""
