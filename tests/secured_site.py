@@ -17,8 +17,8 @@ from shelfsight.records.tokens import Tokens
 
 
 class SecuredSite(Live):
-    def __init__(self, folder, **access):
-        studio = {"url": f"http://127.0.0.1:{free_port()}", "token": "unused", "company": "acme"}
+    def __init__(self, folder, studio=None, **access):
+        studio = studio or {"url": f"http://127.0.0.1:{free_port()}", "token": "unused", "company": "acme"}
         access = {"require_tokens": True} | access
         super().__init__(Settings(data_dir=folder, listen="127.0.0.1:0", access=access, label_studio=studio))
         self.tokens = Tokens(self.system.blobs, self.system.clock)

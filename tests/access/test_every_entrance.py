@@ -75,6 +75,14 @@ def test_another_companys_admin_gets_nothing(site):
     assert json.loads(knock(site, "GET /api/session", {}, site.keys.rival)[1])["companies"] == ["acm"]
 
 
+def test_label_studios_photos_are_fetched_for_its_own_company_alone(site):
+    predict = entrances(site.own)["POST /label-studio/{company}/predict"].request
+
+    status, content = knock(site, "POST /label-studio/acm/predict", predict, site.keys.rival)
+
+    assert (status, b"label_studio.company" in content) == (403, True)
+
+
 def test_a_stores_admin_is_refused_other_stores_and_what_is_the_whole_companys(site):
     table = {name: one for name, one in entrances(site.other, "yorkshire").items() if one.reach != "common"}
     loose_photo = {"photo": site.own.photo, "labels": [Label(box=Box(right=9, bottom=9), product_id="Tea")]}

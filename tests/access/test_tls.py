@@ -1,4 +1,6 @@
+import re
 import ssl
+from pathlib import Path
 
 import grpc
 import httpx
@@ -77,3 +79,12 @@ def test_settings_that_would_drop_tls_or_show_a_password_are_refused(tmp_path, t
         load_settings(tmp_path / "bad.yaml")
 
     assert "hunter2" not in str(raised.value)
+
+
+def test_the_manuals_settings_load(tmp_path):
+    manual = (Path(__file__).parents[2] / "docs/security.md").read_text()
+    (tmp_path / "settings.yaml").write_text("".join(re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL)))
+
+    settings = load_settings(tmp_path / "settings.yaml")
+
+    assert all([settings.access.tls, settings.kafka.sasl, settings.redis.tls, settings.triton.tls])

@@ -4,12 +4,11 @@ from xml.etree import ElementTree
 
 import httpx
 import pytest
-from installation import Live
 from scenes import Scene, file_name
+from secured_site import SecuredSite
 from servers.process import TOOLS, Process, eventually, free_port
 
 from shelfsight.core.geometry import as_boxes, ious
-from shelfsight.core.settings import Settings
 from shelfsight.core.settings.access import LabelStudioSettings
 from shelfsight.v1.records_pb2 import ORIGIN_ACCEPTED_PRE_LABEL
 
@@ -58,7 +57,9 @@ def test_pre_labels_go_out_and_annotations_come_back(studio, tmp_path, kind):
 
     token = LEGACY_TOKEN if kind == "legacy token" else call("POST", "token/")["token"]
     allowed = LabelStudioSettings(url=str(studio.base_url), token=token)
-    with Live(Settings(data_dir=tmp_path, listen="127.0.0.1:0", label_studio=allowed)) as live:
+    with SecuredSite(tmp_path, allowed) as live:
+        keys = live.issue(admin=("admin", "default"), Studio=("label", "default"))
+        live.web.headers["Authorization"] = f"Bearer {keys.admin}"
         scene = Scene()
         photo = scene.photo()
         live.stock_catalog()
@@ -68,11 +69,12 @@ def test_pre_labels_go_out_and_annotations_come_back(studio, tmp_path, kind):
 
         config = live.web.get("label-studio/default/config.xml").text
         project = call("POST", "projects/", json={"title": kind, "label_config": config})["id"]
-        backend = call(
-            "POST",
-            "ml/",
-            json={"project": project, "title": "shelfsight", "url": f"{live.web.base_url}label-studio/default"},
-        )
+        model = {"project": project, "title": "shelfsight", "url": f"{live.web.base_url}label-studio/default"}
+        assert not studio.post("/api/ml/", json=model).is_success
+        basic = {"auth_method": "BASIC_AUTH", "basic_auth_user": "any", "basic_auth_pass": keys.Studio}
+        backend = call("POST", "ml/", json=model | basic)
+        (webhook,) = call("GET", "webhooks/", params={"project": project})
+        call("PATCH", f"webhooks/{webhook['id']}/", json={"headers": {"Authorization": f"Bearer {keys.Studio}"}})
         call("POST", f"projects/{project}/import", files={"file": (file_name(0), photo)})
         (task,) = call("GET", "tasks/", params={"project": project})["tasks"]
         call(
@@ -103,8 +105,8 @@ def test_pre_labels_go_out_and_annotations_come_back(studio, tmp_path, kind):
             return [label for labelling in live.library.labellings.all("default") for label in labelling.labels]
 
         eventually(lambda: len(labels()) == len(named))
-        assert {label.origin for label in labels()} == {ORIGIN_ACCEPTED_PRE_LABEL}
-        eventually(lambda: any(place.label_id for place in live.shelf().places))
+        assert {(label.origin, label.author) for label in labels()} == {(ORIGIN_ACCEPTED_PRE_LABEL, "Studio user 1")}
+        eventually(lambda: any(place.label_id for place in live.system.query.shelves.state("default/leeds/cam").places))
         call("PATCH", f"annotations/{annotation}/", json={"result": named[:3]})
         eventually(lambda: len(labels()) == 3)
         call("DELETE", f"annotations/{annotation}/")

@@ -32,7 +32,7 @@ def studio(site, still):
     with ThreadingHTTPServer(("127.0.0.1", 0), Photos) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         url = f"http://127.0.0.1:{server.server_port}"
-        settings = LabelStudioSettings(url=url, token="secret", photo_urls=[f"{url}/bucket/"])
+        settings = LabelStudioSettings(url=url, token="secret", photo_urls=[f"{url}/bucket"])
         with web_server(System(site.system.settings.model_copy(update={"label_studio": settings}))) as address:
             yield SimpleNamespace(
                 url=url,
@@ -82,6 +82,14 @@ def test_photos_are_fetched_only_from_where_the_settings_allow_and_the_token_goe
         ("/data/a?to=/bucket/a.jpg", "Token secret"),
         ("/bucket/a.jpg", None),
     ]
+
+
+def test_a_neighbouring_folder_is_refused_and_no_signature_is_logged(studio, caplog):
+    addresses = [f"{studio.url}/bucket-private/a.jpg?signature=hunter2", "/data/a?to=/other/a.jpg?signature=hunter2"]
+
+    assert predict(studio, addresses) == [[], []]
+    assert "/bucket-private/a.jpg: not under" in caplog.text
+    assert "hunter2" not in "".join(one.message for one in caplog.records if one.name.startswith("shelfsight"))
 
 
 def test_setup_says_what_is_missing(site, studio):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from shelfsight.core.geometry import best_ious, ious, pair_up
+from shelfsight.core.geometry import best_ious, pair_boxes
 from shelfsight.core.messages import facing_boxes, to_boxes
 from shelfsight.core.recognition import Box
 from shelfsight.v1.events_pb2 import Facing, Frame
@@ -31,7 +31,7 @@ class Place:
 def places_in(frame: Frame, labelling: Labelling) -> list[Place]:
     """The labels, and the system's own answers wherever a partial labelling says nothing."""
     confirmed, found = to_boxes(label.box for label in labelling.labels), facing_boxes(frame)
-    beneath = {label: frame.facings[facing] for label, facing in pair_up(ious(confirmed, found), _SAME_PACK_IOU)}
+    beneath = {label: frame.facings[facing] for label, facing in pair_boxes(confirmed, found, _SAME_PACK_IOU).items()}
     places = [Place(beneath.get(position, Facing()), label) for position, label in enumerate(labelling.labels)]
     if not labelling.fully_labelled:
         overlaps = zip(frame.facings, best_ious(found, confirmed), strict=True)

@@ -1,7 +1,8 @@
 """The blob port in an S3 bucket. The server must honour conditional writes, as AWS and MinIO do."""
 
+import re
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, suppress
+from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from typing import Any, cast
 
@@ -9,10 +10,14 @@ from obstore import exceptions
 from obstore.store import S3Store
 
 from shelfsight.adapters.outages import outage_of
+from shelfsight.core.errors import OutageError
 from shelfsight.core.ports import BlobInfo, Stored
 from shelfsight.core.settings.servers import S3Settings
 from shelfsight.core.times import to_ms
 from shelfsight.runtime.tls import read_pem
+
+_CAUSE = re.compile(r"InvalidCertificate|ConnectionRefused|dns error|(?<=<Code>)\w+")
+"""The client leaves these out of its error's first line."""
 
 
 class S3Blobs:
@@ -70,9 +75,16 @@ class S3Blobs:
         with self._outages(), suppress(FileNotFoundError):
             self._store.delete(key)
 
-    def _outages(self) -> AbstractContextManager[None]:
-        # Any other "not found" is a missing bucket.
-        return outage_of(self._name, exceptions.BaseError, FileNotFoundError)
+    @contextmanager
+    def _outages(self) -> Iterator[None]:
+        try:
+            # Any other "not found" is a missing bucket.
+            with outage_of(self._name, exceptions.BaseError, FileNotFoundError):
+                yield
+        except OutageError as error:
+            if cause := _CAUSE.search(str(error.__cause__)):
+                raise OutageError(f"{error} ({cause[0]})") from error.__cause__
+            raise
 
 
 def _whole_seconds(modified: datetime) -> int:

@@ -62,4 +62,4 @@ class LabelStudioSettings(Section):
     company: str = "default"
     """Whose projects it holds. Where tokens are required, its photos are fetched for no other company."""
     photo_urls: tuple[WebAddress, ...] = ()
-    """Beginnings of other addresses that tasks' photos may be fetched from, such as a bucket's."""
+    """Other folders on the web that tasks' photos may be fetched from, such as a bucket's."""
