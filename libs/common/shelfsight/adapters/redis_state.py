@@ -6,7 +6,6 @@ from typing import cast
 from uuid import uuid4
 
 import redis
-from pydantic import SecretStr
 
 from shelfsight.adapters.outages import outage_of
 from shelfsight.core.ports import Stored
@@ -21,8 +20,8 @@ return 1
 
 
 class RedisState:
-    def __init__(self, settings: RedisSettings | str, namespace: str) -> None:
-        self._client = redis_client(RedisSettings(url=SecretStr(settings)) if isinstance(settings, str) else settings)
+    def __init__(self, settings: RedisSettings, namespace: str) -> None:
+        self._client = redis_client(settings)
         self._swap = self._client.register_script(_SWAP)
         self._prefix = f"{namespace}:"
 
