@@ -27,6 +27,9 @@ _OPTIONS = {
     "grpc.max_receive_message_length": LARGEST_REQUEST_BYTES,
     "grpc.server.max_pending_requests": _MOST_CALLS,
     "grpc.server.max_pending_requests_hard_limit": _MOST_CALLS,
+    # Or gRPC would take in the whole photo of every call that waits.
+    "grpc.http2.bdp_probe": 0,
+    "grpc.http2.lookahead_bytes": 64 * 2**10,
     # gRPC would otherwise let two installations share a port, and split the calls between them.
     "grpc.so_reuseport": 0,
 }
