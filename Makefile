@@ -1,6 +1,6 @@
 .DEFAULT_GOAL := help
 .PHONY: help install install-dev demo test lint generate test-browser test-label-studio test-cluster test-faults test-deploy
-.PHONY: bench bench-gpu bench-page bench-blur bench-accuracy bench-long-tail
+.PHONY: bench bench-kafka bench-gpu bench-page bench-blur bench-accuracy bench-long-tail
 
 SHELL := bash
 PYTHON ?= python3
@@ -68,8 +68,9 @@ lint: install-dev ## Check style, types, layering and generated code
 		diff -r -x __init__.py -x __pycache__ -x py.typed $$fresh/shelfsight/v1 libs/common/shelfsight/v1 || \
 		{ echo "Generated code is stale: run make generate"; exit 1; }
 
-generate: install-dev ## Generate Python from the protos
+generate: install-dev ## Generate Python from the protos, and the dashboards
 	$(call PROTOC,libs/common)
+	.venv/bin/python deploy/dashboards/generate.py
 
 test-browser: install-dev ## Drive the page in a real browser (needs chromium on PATH, or its path in CHROMIUM)
 	.venv/bin/pytest -m browser
@@ -87,11 +88,14 @@ test-deploy: install-dev $(SERVERS) .tools/deploy .tools/kubernetes .tools/prome
 	.tools/deploy/bin/buf lint protos
 	.venv/bin/pytest deploy/tests
 
-bench: install-dev ## Measure speed and memory, beside the published recipe and at scale
+bench: install-dev bench-kafka ## Measure speed and memory, beside the published recipe and at scale
 	.venv/bin/python benchmarks/speed.py
 	.venv/bin/python benchmarks/stream_speed.py
 	.venv/bin/python benchmarks/search_scale.py
 	.venv/bin/python benchmarks/query_scale.py
+
+bench-kafka: install-dev $(SERVERS) ## Measure the whole pipeline on real servers; ARGS="--frames 2000" is the long run
+	PYTHONPATH=tests .venv/bin/python benchmarks/kafka_speed.py $(ARGS)
 
 bench-gpu: install-dev ## Measure frames a second on a GPU; ARGS="--triton ADDRESS" goes through Triton
 	.venv/bin/python benchmarks/gpu_speed.py $(ARGS)

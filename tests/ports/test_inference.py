@@ -55,7 +55,7 @@ def test_a_file_that_is_no_model_is_refused(tmp_path):
 
 
 def test_only_a_shipped_model_runs_in_bfloat16_unasked(tmp_path, monkeypatch):
-    monkeypatch.setattr(local_inference, "has_bfloat16", lambda: True)
+    monkeypatch.setattr(local_inference, "can_run_bfloat16", lambda: True)
     own = colour_grid(tmp_path / "grid.onnx")
     choices = [(SHIPPED_EMBEDDER, "auto"), (own, "half"), (own, "auto"), (SHIPPED_EMBEDDER, "full")]
 

@@ -14,7 +14,6 @@ from shelfsight.app.drawings import drawing_paths, is_drawing, save_drawing
 from shelfsight.app.options import Catalogs, Datasets
 from shelfsight.app.problems import reporting, tell
 from shelfsight.app.querying import each_bad_row
-from shelfsight.app.recognizer import Recognizer
 from shelfsight.app.report import print_report
 from shelfsight.core.arrays import Pixels
 from shelfsight.core.errors import InputError, OnError
@@ -26,6 +25,7 @@ from shelfsight.vision.photos import find_photos, read_photo
 
 if TYPE_CHECKING:
     from shelfsight.app.planogram_report import PhotoCheck
+    from shelfsight.app.recognizer import Recognizer
 
 _PHOTOS_AT_ONCE = 2
 
@@ -63,6 +63,8 @@ def recognize(
     ] = "auto",
 ) -> None:
     """Find the products in shelf photos, and name them from pack shots or labelled photos."""
+    from shelfsight.app.recognizer import Recognizer
+
     if planogram and (whole_image or not (catalog or labels)):
         raise typer.BadParameter("needs --catalog or --labels, and a photo of a shelf", param_hint="--planogram")
     with reporting() as on_error, each_bad_row(on_error):
@@ -102,7 +104,7 @@ def recognize(
                 on_error(error)
 
 
-def _check_against(planogram: Path, recognizer: Recognizer) -> "PhotoCheck":
+def _check_against(planogram: Path, recognizer: "Recognizer") -> "PhotoCheck":
     from shelfsight.app.planogram_report import PhotoCheck
 
     return PhotoCheck(planogram, recognizer.product_ids)
