@@ -78,9 +78,11 @@ def test_a_bad_night_ends_as_a_calm_one_does_and_a_rebuild_brings_it_back(storm,
     assert sum(len(expected[company, "past"]) for company in COMPANIES) >= FRAMES
     check_labels(storm)
     check_findings(storm)
-    (letter,) = system.library.dead_letters.all()
-    assert letter.reason.startswith(f"{LETHAL}: ingest died")
-    assert 1 <= storm.endings.count((Service.INGEST, -signal.SIGSEGV)) <= 2 * MOST_DEATHS
+    # It is there twice if ingest died before acknowledging it, and it was sent again.
+    assert {letter.reason.partition(" died")[0] for letter in system.library.dead_letters.all()} == {
+        f"{LETHAL}: ingest"
+    }
+    assert 0 < storm.endings.count((Service.INGEST, -signal.SIGSEGV)) <= MOST_DEATHS
     assert not calm.client.library.dead_letters.all()
     check_rebuild(storm, shelfsight)
 
@@ -114,6 +116,7 @@ def check_rebuild(storm, shelfsight):
     task = next(task for company in COMPANIES for task in system.query.tasks.open(company))
     system.query.tasks.close(task.id, findings_pb2.RESOLUTION_FALSE_ALARM, "tester")
     before, names = outcome(system, COMPANIES, (entered, history)), names_on_shelves(system)
+    letters = system.library.dead_letters.all()
     while cluster.processes:
         cluster.processes.popitem()[1].kill()
     Redis(port=storm.servers["Redis"].port, host="127.0.0.1").flushall()
@@ -128,4 +131,4 @@ def check_rebuild(storm, shelfsight):
 
     assert_same(outcome(system, COMPANIES, (entered, history)), before)
     assert names_on_shelves(system) == names
-    assert len(system.library.dead_letters.all()) == 1
+    assert system.library.dead_letters.all() == letters

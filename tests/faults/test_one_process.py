@@ -23,27 +23,27 @@ def alone(tmp_path):
     with ExitStack() as stack:
         cluster = Cluster(tmp_path, {"data_dir": str(tmp_path / "alone")}, stack)
         trader = Trader(cluster.start_as_one(program=(sys.executable, faulty_decoder.__file__, "embed")))
+        sender = stack.enter_context(ThreadPoolExecutor(1))
         stack.callback(trader.stopping.set)
-        yield cluster.processes["all",], trader
+        yield cluster.processes["all",], trader, sender
 
 
 def test_a_full_disk_loses_nothing_and_the_comparison_would_show_a_loss(alone, live):
-    (process, trader), undisturbed = alone, Trader(live)
+    (process, trader, sender), undisturbed = alone, Trader(live)
     library = trader.client.library
     for one in (trader, undisturbed):
         one.open_shop()
         process.wait_for(lambda one=one: not one.client.library.inbox.waiting())
     undisturbed.trade(9)
 
-    with ThreadPoolExecutor(1) as sender:
-        for _ in range(3):
-            trader.trade(2)
-            with process.full_disk():
-                refusals, sending = trader.refusals, sender.submit(trader.trade, 1)
-                process.wait_for(
-                    lambda refusals=refusals, sending=sending: trader.refusals > refusals + 3 or sending.done()
-                )
-            sending.result()
+    for _ in range(3):
+        trader.trade(2)
+        with process.full_disk():
+            refusals, sending = trader.refusals, sender.submit(trader.trade, 1)
+            process.wait_for(
+                lambda refusals=refusals, sending=sending: trader.refusals > refusals + 3 or sending.done()
+            )
+        sending.result()
     process.wait_for(lambda: not library.inbox.waiting())
     live.settle()
 
@@ -62,7 +62,7 @@ def test_a_full_disk_loses_nothing_and_the_comparison_would_show_a_loss(alone, l
 
 
 def test_a_lethal_frame_is_set_aside_alone_and_can_be_tried_again(alone, shelfsight):
-    (process, trader), endings = alone, []
+    (process, trader, sender), endings = alone, []
     system = trader.client.system
 
     def has_settled():
@@ -71,14 +71,14 @@ def test_a_lethal_frame_is_set_aside_alone_and_can_be_tried_again(alone, shelfsi
             process.start()
         return not system.library.inbox.waiting()
 
-    with ThreadPoolExecutor(1) as sender:
-        trader.trade(3)
-        trader.upload("default/bath/left", reel()[0][0], 2.5, faulty_decoder.LETHAL)
-        sending = sender.submit(trader.trade, 2)
-        eventually(lambda: (sending.done(), has_settled()) == (True, True), 600)
+    trader.trade(3)
+    sender.submit(trader.upload, "default/bath/left", reel()[0][0], 2.5, faulty_decoder.LETHAL)
+    sending = sender.submit(trader.trade, 2)
+    eventually(lambda: (sending.done(), has_settled()) == (True, True), 600)
 
-    (letter,) = system.library.dead_letters.all()
-    assert letter.reason.startswith("lethal.jpg: embed died")
+    assert {letter.reason.partition(" died")[0] for letter in system.library.dead_letters.all()} == {
+        "lethal.jpg: embed"
+    }
     assert endings == [-signal.SIGSEGV] * MOST_DEATHS
     assert len(system.blobs.keys("results")) == 25
 

@@ -4,8 +4,12 @@ from contextlib import suppress
 import pytest
 from servers.process import eventually
 
+from shelfsight.adapters.folder_blobs import FolderBlobs
 from shelfsight.adapters.sqlite_state import SqliteState
 from shelfsight.core.errors import OutageError
+from shelfsight.core.times import system_clock
+from shelfsight.ingest import watcher
+from shelfsight.records.library import Library
 from shelfsight.runtime.deaths import MOST_DEATHS, Deaths, LethalError
 
 
@@ -64,3 +68,18 @@ def test_a_suspect_is_tried_with_nothing_beside_it():
 
     bystander.join()
     assert order == ["bystander", "suspect"]
+
+
+def test_a_file_that_kills_the_watcher_is_passed_on_unopened(tmp_path, monkeypatch):
+    state, source, opened = Cut(), watcher.Source("cameras", FolderBlobs(tmp_path / "watched")), []
+    source.files.put("leeds/cam/a.jpg", b"lethal")
+    frames = Library(FolderBlobs(tmp_path / "records"), system_clock).frames
+    monkeypatch.setattr(watcher, "check_whole", lambda photo, _: opened.append(photo))
+    state.is_cut_off, deliveries = True, []
+
+    for _ in range(MOST_DEATHS + 1):
+        restarted = watcher.Watcher(source, frames, state, system_clock, 30)
+        with suppress(OutageError):
+            deliveries += restarted.poll() + restarted.poll()
+
+    assert (len(opened), len(deliveries)) == (MOST_DEATHS, 1)

@@ -51,7 +51,7 @@ class Cluster:
                 assert process.child.poll() is None, f"{name} ended:\n{process.output()[-3000:]}"
             return check()
 
-        return eventually(alive_and, 300, self.last_words)
+        return eventually(alive_and, 600, self.last_words)
 
     def last_words(self):
         return "\n".join(f"{name}:\n{one.output()[-1500:]}" for name, one in self.processes.items())

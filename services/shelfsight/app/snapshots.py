@@ -52,7 +52,7 @@ class Snapshots:
         content = read_bytes(self._blobs, f"snapshots/{name}{_SUFFIX}")
         try:
             return {key: Entry(*entry) for key, entry in json.loads(gzip.decompress(content)).items()}
-        except (OSError, EOFError, zlib.error, ValueError) as error:
+        except (OSError, EOFError, zlib.error, ValueError, TypeError) as error:
             raise InputError(self.name, f"the snapshot {name} is damaged ({error})") from None
 
     def write(self, at_ms: int, entries: Mapping[str, Entry]) -> str:

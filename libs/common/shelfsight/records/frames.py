@@ -149,9 +149,8 @@ class Frames:
         """Of one camera and day. A file that is left in a watched folder is then never taken for a new frame."""
         while ref := next(iter(refs), None):
             ids, version = self._pruned_beside(ref)
-            if self._blobs.swap(
-                f"pruned/{ref.folder}", "\n".join(sorted(ids | {one.id for one in refs})).encode(), version
-            ):
+            lines = "\n".join(sorted(ids | {one.id for one in refs}))
+            if self._blobs.swap(f"pruned/{ref.folder}", lines.encode(), version):
                 return
 
     def _pruned_beside(self, ref: FrameRef) -> tuple[set[str], str | None]:
