@@ -1,3 +1,4 @@
+import errno
 import os
 from concurrent.futures import ThreadPoolExecutor
 
@@ -97,6 +98,22 @@ def test_a_backup_beside_the_running_services_has_every_label_acknowledged_befor
     assert new.library.labellings.find("default", labelling.id) == labelling
     assert labelling.id in {origin[0] for origin, _ in entered(new, "default")["examples"][0]}
     assert not new.library.dead_letters.all()
+
+
+def test_a_folder_that_cannot_be_listed_fails_the_backup(settings, shelfsight, tmp_path, monkeypatch):
+    scandir = os.scandir
+
+    def failing(path):
+        if str(path).endswith("labellings/default"):
+            raise OSError(errno.EIO, os.strerror(errno.EIO), str(path))
+        return scandir(path)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "scandir", failing)
+        result = shelfsight("backup", tmp_path / "backup", "--data-dir", settings.data_dir)
+
+    assert (result.exit_code, "labellings/default" in result.stderr) == (1, True)
+    assert not list(tmp_path.glob("backup/snapshots/*"))
 
 
 def test_a_restore_overwrites_nothing(settings, place, shelfsight):

@@ -10,8 +10,9 @@ from tempfile import NamedTemporaryFile
 from shelfsight.adapters.outages import outage_of
 from shelfsight.core.names import digest
 from shelfsight.core.ports import BlobInfo, Stored
-from shelfsight.vision.photos import find_files
+from shelfsight.vision.photos import SYSTEM_FOLDERS
 
+_NOT_OURS = {*SYSTEM_FOLDERS, "lost+found"}
 _ATTEMPTS = 20
 """To make a folder and hold it, while others may be removing it as empty."""
 
@@ -43,10 +44,18 @@ class FolderBlobs:
             return True
 
     def describe(self, folder: str) -> Iterator[BlobInfo]:
-        for path in find_files(self._path(folder), on_error=lambda _: None):
-            with suppress(FileNotFoundError):
-                status = path.stat()
-                yield BlobInfo(path.relative_to(self._root).as_posix(), status.st_size, status.st_mtime_ns // 10**6)
+        """A folder that cannot be read is an outage. Taken for empty, it would leave a backup short."""
+        entries, gone = [], suppress(FileNotFoundError, NotADirectoryError)
+        with outage_of(str(self._root), OSError):
+            with gone:
+                entries = list(os.scandir(self._path(folder)))
+            for entry in (one for one in entries if not one.name.startswith(".") and one.name not in _NOT_OURS):
+                key = f"{folder.rstrip('/')}/{entry.name}".lstrip("/")
+                if entry.is_dir():
+                    yield from self.describe(key)
+                else:
+                    with gone:
+                        yield BlobInfo(key, entry.stat().st_size, entry.stat().st_mtime_ns // 10**6)
 
     def keys(self, folder: str) -> list[str]:
         return sorted(blob.key for blob in self.describe(folder))
