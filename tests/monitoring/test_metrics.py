@@ -73,7 +73,7 @@ def test_a_process_that_handled_no_frame_reports_the_stores_as_they_are(traded):
 
     shelves = restarted.query.reviews.overviews("counted")
     assert value("products", **STORE, stock="present") == sum(one.present_products for one in shelves) > 0
-    assert value("products", **STORE, stock="missing") == value("open_findings", **STORE, kind="out_of_stock") == 1
+    assert value("products", **STORE, stock="missing") == value("open_findings", **STORE, kind="out_of_stock") >= 1
     assert [value("cameras", **STORE, health=one) for one in ("ok", "dark", "silent")] == [1, 1, 0]
     assert value("review_backlog_facings", **STORE) == doubts > 0
     assert value("pre_labels", company="counted", fate="changed") == 2

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
-from shelfsight.adapters.folder_blobs import FolderBlobs
+from shelfsight.adapters.watched_folder import WatchedFolder
 from shelfsight.app.grpc_server import grpc_server
 from shelfsight.app.monitoring.endpoint import endpoint
 from shelfsight.app.monitoring.surveys import surveys
@@ -21,7 +21,7 @@ from shelfsight.core.topics import Topic
 from shelfsight.ingest.delivery import Delivery, deliver, from_inbox
 from shelfsight.ingest.notifications import Notifications
 from shelfsight.ingest.watcher import Source, Watcher
-from shelfsight.runtime.metrics import STAGE_RUNNING
+from shelfsight.runtime.metrics import OUTAGES, STAGE_RUNNING
 from shelfsight.runtime.runner import patiently
 from shelfsight.runtime.wire import Wire
 
@@ -82,6 +82,7 @@ def feed(system: System, watchers: Collection[Watcher]) -> None:
     """Carries the inbox and the watchers' files to the bus, until the system stops."""
     due_s, swept_ms = dict.fromkeys(watchers, 0.0), 0
 
+    @OUTAGES.labels(Service.INGEST).count_exceptions(OutageError)
     def turn() -> bool:
         nonlocal swept_ms
         deliveries, turn_s = from_inbox(system.library.inbox), _TURN_S
@@ -109,6 +110,7 @@ def _poll(watcher: Watcher) -> list[Delivery]:
     try:
         return watcher.poll()
     except OutageError as error:
+        OUTAGES.labels(Service.INGEST).inc()
         log.warning("%s; trying again", error)
         return []
 
@@ -119,7 +121,7 @@ def sources_of(settings: Settings) -> dict[str, Source]:
     if folder:
         if not folder.is_dir():
             raise InputError(folder, "no such folder to watch")
-        sources["folder"] = Source(str(folder.resolve()), FolderBlobs(folder))
+        sources["folder"] = Source(str(folder.resolve()), WatchedFolder(folder))
     if s3:
         prefix = s3.prefix.strip("/")
         if own and own.bucket == s3.bucket and f"{own.prefix.strip('/')}/".startswith(prefix and f"{prefix}/"):

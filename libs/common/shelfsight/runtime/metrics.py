@@ -33,13 +33,15 @@ class Reading(Collector):
 # What this process has done.
 STAGE_RUNNING = Gauge("shelfsight_stage_running", "1 for each stage that is taking events", ["stage"])
 EVENTS = Counter("shelfsight_events_total", "Events that were handled or set aside", ["stage", "outcome"])
-OUTAGES = Counter("shelfsight_outages_total", "Tries at an event that met an outage", ["stage"])
+OUTAGES = Counter("shelfsight_outages_total", "Tries that found a server away", ["stage"])
 STAGE_SECONDS = Histogram("shelfsight_stage_seconds", "Time to handle an event", ["stage"], buckets=_STAGE_BUCKETS_S)
 ROUTINE_FAILING = Gauge("shelfsight_routine_failing", "1 if background work failed when it last ran", ["routine"])
 REQUESTS = Counter("shelfsight_requests_total", "Calls to gRPC and the page, by status", ["api", "status"])
 FRAME_SECONDS = Histogram("shelfsight_frame_seconds", "From a frame's receipt to its result", buckets=_FRAME_BUCKETS_S)
 FRAMES = Counter("shelfsight_frames_total", "Frames that reached query", ["company", "quality"])
 FACINGS = Counter("shelfsight_facings_total", "Facings in those frames, named or unknown", ["company", "naming"])
+PARTIAL_SCANS = Counter("shelfsight_partial_scans_total", "Frames that were scanned only where they had changed")
+REUSED_VECTORS = Counter("shelfsight_reused_vectors_total", "Crops that needed no embedding, as they had not changed")
 FOLLOWED = Counter("shelfsight_followed_facings_total", "Facings seen in two frames running", ["company", "name"])
 
 # What the installation holds.

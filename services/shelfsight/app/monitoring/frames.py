@@ -5,7 +5,7 @@ from functools import cache
 
 from shelfsight.core.times import SECOND_MS, Clock, to_ms
 from shelfsight.query.shelves import Shelves
-from shelfsight.runtime.metrics import FACINGS, FOLLOWED, FRAME_SECONDS, FRAMES
+from shelfsight.runtime.metrics import FACINGS, FOLLOWED, FRAME_SECONDS, FRAMES, PARTIAL_SCANS, REUSED_VECTORS
 from shelfsight.runtime.runner import Stage
 from shelfsight.v1.events_pb2 import Event
 from shelfsight.v1.shelf_pb2 import QUALITY_OK, Quality, ShelfState
@@ -32,6 +32,8 @@ class CountingFrames:
         start_counts(company)
         FRAMES.labels(company, _QUALITIES[frame.quality]).inc()
         FRAME_SECONDS.observe(max(0, self._clock() - to_ms(frame.received_at)) / SECOND_MS)
+        PARTIAL_SCANS.inc(bool(frame.follows))
+        REUSED_VECTORS.inc(frame.reused_vectors)
         if frame.quality != QUALITY_OK:
             return
         named = sum(bool(facing.product.product_id) for facing in frame.facings)
