@@ -3,8 +3,12 @@ x-gpu: &gpu
   environment: {SHELFSIGHT_TRITON__GPU: "true"}
 
 services:
+  ingest: *gpu
   detect: *gpu
   embed: *gpu
+  search: *gpu
+  realgram: *gpu
+  tracking: *gpu
   query: *gpu
   models: *gpu
   triton:

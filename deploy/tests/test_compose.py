@@ -66,12 +66,12 @@ def test_no_password_has_a_default(name):
     assert f"{name} is missing a value" in config(env=ENV | {name: ""}).stderr
 
 
-def test_the_gpu_file_builds_tritons_image_and_tells_those_who_use_it():
+def test_the_gpu_file_builds_tritons_image_and_tells_every_service():
     services = services_of("compose.gpu.yaml")
 
     assert services["triton"]["build"]["args"] == {"TRITON_IMAGE": "triton:test"}
     assert f" AS {services['triton']['build']['target']}\n" in (ROOT / "Dockerfile").read_text()
-    assert all(settings_of(services[name]).triton.gpu for name in ("detect", "embed", "query", "models"))
+    assert all(settings_of(services[name]).triton.gpu for name in (*Service, "models"))
 
 
 def test_prometheus_takes_its_configuration_and_scrapes_every_service():
