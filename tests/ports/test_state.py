@@ -48,6 +48,14 @@ def test_swaps_only_from_the_version_that_was_read(connect):
     assert connect().get("a/b").value == b""
 
 
+def test_a_refused_swap_does_not_upset_the_next_call(connect):
+    state = connect()
+
+    for _ in range(30):
+        assert [state.swap("a", b"one", None) for _ in range(3)] == [True, False, False]
+        state.delete("a")
+
+
 def test_no_update_is_lost_between_writers(connect):
     def count(state):
         for _ in range(10):

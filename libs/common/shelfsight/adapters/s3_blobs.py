@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any, cast
 
 from obstore import exceptions
@@ -28,14 +29,18 @@ class S3Blobs:
         client: Any = {"allow_http": (settings.endpoint or "").startswith("http:")}
         if settings.ca_file:
             client["root_certificate"] = read_pem(settings.ca_file)
-        self._store = S3Store(
+        connect = partial(
+            S3Store,
             settings.bucket,
             prefix=settings.prefix.strip("/") or None,
-            client_options=client,
             # The runner does the long waiting, and says that it is.
             retry_config={"max_retries": 2, "retry_timeout": timedelta(seconds=10)},
             config=cast(Any, {name: value for name, value in options.items() if value}),
         )
+        self._store = self._swapper = connect(client_options=client)
+        if settings.endpoint:
+            # MinIO drops a connection, unannounced, after refusing a condition. The next write on it would fail.
+            self._swapper = connect(client_options=client | {"pool_max_idle_per_host": "0"})
 
     def get(self, key: str) -> Stored | None:
         with self._outages():
@@ -56,7 +61,7 @@ class S3Blobs:
         mode: Any = "create" if version is None else {"e_tag": version}
         with self._outages():
             try:
-                self._store.put(key, value, mode=mode)
+                self._swapper.put(key, value, mode=mode)
             except (exceptions.AlreadyExistsError, exceptions.PreconditionError):
                 return False
         return True
