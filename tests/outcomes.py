@@ -6,6 +6,7 @@ from google.protobuf.json_format import MessageToDict
 
 from shelfsight.core.ports import Kind
 from shelfsight.query.days import read_day
+from shelfsight.tracking.stage import track_ledger
 from shelfsight.v1 import figures_pb2
 from shelfsight.v1.shelf_pb2 import CAUSE_LABEL
 
@@ -44,11 +45,16 @@ def history(system, company):
 
 
 def states(system, company):
-    """Each shelf as it is now, and as it was after every frame."""
-    shelves, results = system.query.shelves, system.query.results
+    """Each shelf as it is now, and as it was after every frame. A track's sightings show a frame counted twice."""
+    shelves, results, tracks = system.query.shelves, system.query.results, track_ledger(system.state)
     frames = [frame for shelf in shelves.names(company) for frame in results.frames(shelf)]
     return {
         "present": [_state(shelves.state(shelf)) for shelf in shelves.names(company)],
+        "tracks": [
+            (track.id, track.sightings, track.misses, [anchor.label_id for anchor in track.anchors])
+            for camera in tracks.names(company)
+            for track in tracks.memory(camera).tracks
+        ],
         "past": [_state(state) for one in frames for state in results.get(str(one.camera), one.id).states],
     }
 

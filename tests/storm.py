@@ -1,5 +1,6 @@
 """A cluster that is kept trading while things go wrong. As under Kubernetes, a service that ends is started again."""
 
+import itertools
 import signal
 import sys
 import time
@@ -15,6 +16,7 @@ from shelfsight.app.services import Service
 from shelfsight.core.errors import OutageError
 
 _PATIENCE_S = 300
+_EVENTS_BEFORE_A_FAULT = 6
 
 
 class Storm:
@@ -132,11 +134,15 @@ class Storm:
         self.wait(self.system.library.dead_letters.all)
 
     def _until_busy(self, service):
-        """Until it has an event in hand, unless all have got past it unseen."""
-        deadline, checks = time.monotonic() + _PATIENCE_S, 0
-        while not self.system.state.keys(f"under-way/{service}") and time.monotonic() < deadline:
-            checks += 1
-            if checks % 50 == 0 and self._has_sent_all() and self.trader.backlog() <= 1:
+        """Until it has an event in hand, and has just handled others whose offsets are unlikely to be committed yet.
+
+        A quick stage may get through them all unseen.
+        """
+        deadline, seen = time.monotonic() + _PATIENCE_S, set()
+        for checks in itertools.count(1):
+            seen.update(self.system.state.keys(f"under-way/{service}"))
+            is_too_late = checks % 50 == 0 and self._has_sent_all() and self.trader.backlog() <= 1
+            if len(seen) >= _EVENTS_BEFORE_A_FAULT or is_too_late or time.monotonic() > deadline:
                 return
             time.sleep(0.002)
 

@@ -79,9 +79,8 @@ def test_a_bad_night_ends_as_a_calm_one_does_and_a_rebuild_brings_it_back(storm,
     check_labels(storm)
     check_findings(storm)
     # It is there twice if ingest died before acknowledging it, and it was sent again.
-    assert {letter.reason.partition(" died")[0] for letter in system.library.dead_letters.all()} == {
-        f"{LETHAL}: ingest"
-    }
+    reasons = {letter.reason.partition(" died")[0] for letter in system.library.dead_letters.all()}
+    assert reasons == {f"{LETHAL}: ingest"}
     assert 0 < storm.endings.count((Service.INGEST, -signal.SIGSEGV)) <= MOST_DEATHS
     assert not calm.client.library.dead_letters.all()
     check_rebuild(storm, shelfsight)
