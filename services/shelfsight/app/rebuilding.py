@@ -121,6 +121,9 @@ def _restore_cameras(system: System, labellings: Sequence[Labelling]) -> int:
         newest_ms = max((to_ms(one.captured_at) for one in labelled[camera]), default=0)
         recent = [one for one in labelled[camera] if to_ms(one.captured_at) >= newest_ms - WINDOW_MS]
         if not _is_remembered(system, camera, recent):
+            # The caches are of the newest frame, so each earlier one would be taken as late, and get a full pass.
+            for key in system.blobs.keys(f"reuse/{camera}"):
+                system.blobs.delete(key)
             happenings = [(frame.captured_ms, frame.event()) for frame in frames[camera]]
             happenings += [(to_ms(one.captured_at), announcement_of(one)) for one in recent]
             for _, event in sorted(happenings, key=lambda happening: happening[0]):
