@@ -2,6 +2,7 @@ import io
 from datetime import UTC, datetime, timedelta, timezone
 from zoneinfo import ZoneInfo
 
+import pytest
 from drawn import damaged, seeded
 from hypothesis import given
 from hypothesis import strategies as st
@@ -48,6 +49,7 @@ def test_exif_likewise(moment, zone, offset):
 PHOTO = photo_with({ExifTags.Base.DateTimeOriginal: "2026:03:01 08:30:00"})
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
 @seeded
 @given(st.lists(st.tuples(damaged(b"cam_2026-03-01T08:30:00.123+01:00"), damaged(PHOTO[:110])), min_size=5, max_size=5))
 def test_damage_gives_no_time_or_one_in_this_century(pairs):

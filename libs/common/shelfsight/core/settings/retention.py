@@ -6,10 +6,16 @@ from pydantic import BeforeValidator, Field
 
 from shelfsight.core.settings.section import Section
 
-Days = Annotated[
-    Annotated[int, Field(ge=1, le=36_500)] | None,
-    BeforeValidator(lambda typed: None if str(typed).lower() == "forever" else typed),
-]
+
+def _read_days(typed: object) -> object:
+    if isinstance(typed, str) and not typed.strip().isdecimal():
+        if typed.strip().lower() != "forever":
+            raise ValueError("expected a whole number of days, or forever")
+        return None
+    return typed
+
+
+Days = Annotated[Annotated[int, Field(ge=1, le=36_500)] | None, BeforeValidator(_read_days)]
 
 
 class RetentionSettings(Section):
