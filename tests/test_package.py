@@ -24,6 +24,6 @@ def test_the_wheel_holds_the_models_and_recognises_without_torch(tmp_path, shop)
     arguments = tmp_path / "site", "recognize", shop.photo, "--catalog", shop.catalog, "--json"
     answer = subprocess.check_output([sys.executable, "-c", RUN_FROM_WHEEL, *arguments], cwd=tmp_path)
 
-    assert len(models) == 2
+    assert len(models) == 3
     assert sum(models) <= 30_000_000
     assert {product["product_id"] for product in json.loads(answer)["products"]} & set(shop.truth.product_ids)

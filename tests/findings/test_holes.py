@@ -3,7 +3,6 @@ import pytest
 
 from shelfsight.core.geometry import as_boxes
 from shelfsight.detect.holes import find_holes
-from shelfsight.detect.photo import Photo
 from shelfsight.detect.scan import Scan
 
 PACKS = as_boxes([(left, 40, left + 60, 140) for left in (20, 80, 200, 260)])
@@ -20,7 +19,7 @@ def shelf():
 
 def holes(pixels, bareness=0.2, explained=()):
     regions = np.stack([np.full((25, 43), bareness), np.zeros((25, 43))])
-    return find_holes(Photo(pixels), 1, PACKS, as_boxes(explained), lambda _: Scan(1, PACKS, np.ones(4), regions))
+    return find_holes(pixels, PACKS, as_boxes(explained), lambda _: Scan(1, PACKS, np.ones(4), regions))
 
 
 def test_a_plain_hole_in_a_row_is_a_gap():

@@ -22,8 +22,7 @@ def configured_bundle(system: System) -> Bundle:
     """Checks models that are new, and copies them into the blob store."""
     models, store = system.settings.models, system.library.models
     detector, embedder, active = read_model(models.detector), read_model(models.embedder), store.bundles().active
-    ranker = read_model(models.ranker) if system.settings.naming == "ranker" else b""
-    ranker_id = digest(ranker) if ranker else ""
+    ranker_id = digest(read_model(models.ranker)) if system.settings.naming == "ranker" else ""
     if ranker_id not in ("", active.ranker):
         store.keep(read_ranker(models.ranker).content)
     if (digest(detector), digest(embedder), ranker_id) == (active.detector, active.embedder, active.ranker):

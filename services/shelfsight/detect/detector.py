@@ -9,7 +9,7 @@ import numpy as np
 
 from shelfsight.core.arrays import Array, Boxes, Pixels
 from shelfsight.core.errors import InputError
-from shelfsight.core.geometry import areas, as_boxes, clipped, intersections
+from shelfsight.core.geometry import areas, as_boxes, clipped, intersections, sizes
 from shelfsight.detect.changes import with_packs_touched
 from shelfsight.detect.holes import find_holes
 from shelfsight.detect.models import CELL_PX, DetectorModel
@@ -25,8 +25,10 @@ DEFAULT_MIN_SCORE = 0.35
 MOST_BOXES = 5000
 _TOO_LARGE_PX = 170
 """A pack this large in a close scan may be cut by a tile or seen in pieces, so the survey's box for it counts too."""
-_CONTEXT_PX = 24
+_CONTEXT_PX = 16
 _AFAR, _AFAR_CONTEXT_PX = 0.7, 64
+_LEAST_WINDOWED_PIXELS = 300_000
+"""A smaller picture is cheap to scan whole, which gives each cell all of its surroundings."""
 
 
 @dataclass(frozen=True)
@@ -53,8 +55,6 @@ class Detector:
 
     def scan_changes(self, photo: Photo, earlier: Sequence[Scan], changes: Boxes) -> list[Scan]:
         """Likewise, given the scans of a photo that differs from this one only within `changes`."""
-        if not len(changes):
-            return list(earlier)
         pairs = zip(self._models, earlier[::2], earlier[1::2], strict=True)
         return [scan for model, survey, closest in pairs for scan in _updated(model, photo, survey, closest, changes)]
 
@@ -73,7 +73,7 @@ class Detector:
         gaps, obstructions = find_gaps(closest, photo), find_obstructions(survey, photo)
         packs = closest.boxes[closest.scores >= DEFAULT_MIN_SCORE]
         holes = find_holes(
-            photo, closest.scale, packs, np.vstack([gaps, obstructions]), partial(self._from_afar, photo, closest)
+            photo.pixels, packs, np.vstack([gaps, obstructions]), partial(self._from_afar, photo, closest)
         )
         return Detections(
             clipped(boxes[shown], width, height),
@@ -85,6 +85,8 @@ class Detector:
     def _from_afar(self, photo: Photo, closest: Scan, places: Boxes) -> Scan:
         """Each cell takes in more of its surroundings, and less of what lies at the back of the shelf."""
         scale = closest.scale * _AFAR
+        if photo.width * photo.height * scale**2 < _LEAST_WINDOWED_PIXELS:
+            return scan_at(self._models[-1], photo, scale)
         cells = [math.ceil(side / CELL_PX) for side in photo.at(scale).shape[:2]]
         blank = Scan(scale, as_boxes([]), np.zeros(0, np.float32), np.zeros((2, *cells), np.float32))
         return rescan(self._models[-1], photo, blank, places, _AFAR_CONTEXT_PX)
@@ -92,6 +94,10 @@ class Detector:
 
 def _updated(model: DetectorModel, photo: Photo, survey: Scan, closest: Scan, changes: Boxes) -> tuple[Scan, Scan]:
     places = with_packs_touched(changes, closest.boxes[closest.scores >= DEFAULT_MIN_SCORE])
+    # A sliver that is in no pack is a shadow's edge.
+    places = places[sizes(places).min(1) * closest.scale >= CELL_PX]
+    if not len(places):
+        return survey, closest
     closest = rescan(model, photo, closest, places, _CONTEXT_PX)
     if not still_suits(closest, photo):
         return scan_photo(model, photo)

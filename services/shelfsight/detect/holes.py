@@ -13,7 +13,6 @@ from shelfsight.core.arrays import Array, Boxes, Pixels
 from shelfsight.core.geometry import as_boxes, clipped, covered_shares, grown, sizes
 from shelfsight.core.rows import Tilt, find_rows
 from shelfsight.detect.models import CELL_PX
-from shelfsight.detect.photo import Photo
 from shelfsight.detect.scan import Scan
 from shelfsight.vision.crops import cut, cut_crops
 
@@ -30,17 +29,11 @@ _LEAST_BARENESS = 0.05
 _MOST_COVERED_SHARE = 0.25
 
 
-def find_holes(
-    photo: Photo, scale: float, packs: Boxes, explained: Boxes, look_again: Callable[[Boxes], Scan]
-) -> Boxes:
+def find_holes(pixels: Pixels, packs: Boxes, explained: Boxes, look_again: Callable[[Boxes], Scan]) -> Boxes:
     """`explained` holds the gaps and obstructions already found. `look_again` is called only if a hole needs it."""
-    if len(packs) < _LEAST_ROW:
-        return as_boxes([])
-    to_picture = photo.factors(scale)
-    holes = as_boxes(list(_plain_holes(photo.at(scale), packs * to_picture, explained * to_picture))) / to_picture
-    holes = holes[sizes(holes).min(1) >= _LEAST_SIDE_PX]
+    holes = as_boxes(list(_plain_holes(pixels, packs, explained)) if len(packs) >= _LEAST_ROW else [])
     if not len(holes):
-        return as_boxes([])
+        return holes
     scan = look_again(holes)
     assert scan.regions is not None
     gap, obstruction = scan.regions
@@ -60,6 +53,7 @@ def _plain_holes(pixels: Pixels, packs: Boxes, explained: Boxes) -> Iterator[Arr
         span = max(other[:, 0].min() for other in beside), min(other[:, 2].max() for other in beside)
         printed = row[details >= plain]
         holes = clipped(tilt.restored(_holes_in(tilt.levelled(printed), span)), width, height)
+        holes = holes[sizes(holes).min(1) >= _LEAST_SIDE_PX]
         for covers in (explained, printed):
             holes = holes[covered_shares(holes, covers) < _MOST_COVERED_SHARE] if len(holes) else holes
         if len(holes := holes[_details(pixels, holes) < plain]):

@@ -11,7 +11,7 @@ from shelfsight.core.ports import Inference
 
 CELL_PX = 8
 STRIDE_PX = 32
-_FREE_TILE_PX = 1600
+_FREE_TILE_PX = 2048
 _YOLO_PADDING = (114, 114, 114)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from shelfsight.core.arrays import Array, Boxes
-from shelfsight.core.geometry import best_ious, centres, clipped
+from shelfsight.core.geometry import centres, clipped, ious
 from shelfsight.detect.models import CELL_PX, STRIDE_PX, DetectorModel
 from shelfsight.detect.photo import Photo
 from shelfsight.detect.scan import Scan, scan_at
@@ -62,8 +62,9 @@ def _windows_around(cores: Boxes, context_px: int, width: int, height: int) -> A
 def _exchange(old: Boxes, fresh: Boxes, core: Array) -> tuple[Array, Array]:
     """Which old boxes go and which fresh ones come. A pack on the core's edge is neither lost nor doubled."""
     stale, taken = (((core[:2] <= centres(boxes)) & (centres(boxes) <= core[2:])).all(1) for boxes in (old, fresh))
-    taken |= best_ious(fresh, old[stale]) > SAME_PRODUCT_IOU
-    return stale | (best_ious(old, fresh[taken]) > SAME_PRODUCT_IOU), taken
+    same = ious(old, fresh) > SAME_PRODUCT_IOU
+    taken |= same[stale].any(0)
+    return stale | same[:, taken].any(1), taken
 
 
 def _cells(regions: Array, box: Array) -> Array:
