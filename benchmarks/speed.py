@@ -15,6 +15,8 @@ from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import shelfsight.app  # noqa: F401  Before NumPy, as in the command, for its OpenBLAS setting.
+
 _PHOTOS = 12
 _WARM_UP = 2
 
@@ -122,8 +124,8 @@ def _heading(*titles: str) -> str:
 def main() -> None:
     cases: list[tuple[str, Callable[[Path], Inputs]]] = [
         ("720p", partial(rendered, (1280, 720), 30, 10, _PHOTOS)),
-        ("4K", partial(rendered, (3840, 2160), 150, 10, 2 * _PHOTOS)),
-        ("4K", partial(rendered, (3840, 2160), 150, 320, _PHOTOS)),
+        ("4K", partial(rendered, (3840, 2160), 120, 10, 2 * _PHOTOS)),
+        ("4K", partial(rendered, (3840, 2160), 120, 320, _PHOTOS)),
         ("4K", partial(rendered, (3840, 2160), 1000, 40, _PHOTOS // 2)),
         ("8K", partial(rendered, (7680, 4320), 1800, 40, _PHOTOS // 2)),
     ]

@@ -62,7 +62,8 @@ def test_a_thousand_products_are_all_found(recognizer):
 
     hits = sum(position is not None for position in match(found, shelf.boxes))
     assert len(shelf.boxes) >= 1000
-    assert hits >= 0.98 * max(len(shelf.boxes), len(found))
+    assert hits >= 0.99 * len(shelf.boxes)
+    assert hits >= 0.97 * len(found)
 
 
 def test_a_person_is_an_obstruction_and_never_a_gap(recognizer):

@@ -11,7 +11,7 @@ from shelfsight.core.arrays import Array
 from shelfsight.core.errors import InputError
 from shelfsight.core.ports import TensorSpec
 
-_MOST_KERNELS_KEPT = 2000
+_MOST_KERNELS_KEPT = 5000
 """Each size of picture has its own, and photos differ in size."""
 
 
