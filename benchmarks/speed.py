@@ -124,8 +124,8 @@ def _heading(*titles: str) -> str:
 def main() -> None:
     cases: list[tuple[str, Callable[[Path], Inputs]]] = [
         ("720p", partial(rendered, (1280, 720), 30, 10, _PHOTOS)),
-        ("4K", partial(rendered, (3840, 2160), 120, 10, 2 * _PHOTOS)),
-        ("4K", partial(rendered, (3840, 2160), 120, 320, _PHOTOS)),
+        ("4K", partial(rendered, (3840, 2160), 130, 10, 2 * _PHOTOS)),
+        ("4K", partial(rendered, (3840, 2160), 130, 320, _PHOTOS)),
         ("4K", partial(rendered, (3840, 2160), 1000, 40, _PHOTOS // 2)),
         ("8K", partial(rendered, (7680, 4320), 1800, 40, _PHOTOS // 2)),
     ]
