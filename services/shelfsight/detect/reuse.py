@@ -52,6 +52,8 @@ def _followed(kept: KeptScans, detector: Detector, photo: Photo) -> KeptScans | 
     except ValueError:
         return None
     scale = _picture_scale(scans)
+    if before.shape != photo.at(scale).shape:
+        return None
     changes = find_changes(before, photo.at(scale)) / photo.factors(scale)
     if areas(changes).sum() > _MOST_CHANGED_SHARE * photo.width * photo.height:
         return None
