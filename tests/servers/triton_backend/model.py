@@ -1,5 +1,7 @@
 """Stands in for Triton's ONNX Runtime backend, so that a production config.pbtxt loads unchanged."""
 
+import json
+
 import numpy as np
 import onnxruntime
 import triton_python_backend_utils as triton
@@ -9,6 +11,8 @@ class TritonPythonModel:
     def initialize(self, args):
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
+        parameters = json.loads(args["model_config"])["parameters"]
+        options.enable_mem_pattern = parameters["enable_mem_pattern"]["string_value"] == "1"
         onnxruntime.disable_telemetry_events()
         self.session = onnxruntime.InferenceSession(f"{args['model_repository']}/1/model.onnx", options)
 

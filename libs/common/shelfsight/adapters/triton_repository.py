@@ -27,6 +27,8 @@ def write_triton_model(repository: Path, name: str, onnx: bytes, model: Inferenc
     """A model whose batch size is fixed cannot be batched."""
     batched = all(tensor.shape[0] is None for tensor in (*model.inputs, *model.outputs))
     config = _config(name, "onnxruntime", model.inputs, model.outputs, largest_batch * batched)
+    # Pictures differ in size, and a memory plan kept for each size grows without bound.
+    config.parameters["enable_mem_pattern"].string_value = "0"
     if batched:
         config.dynamic_batching.max_queue_delay_microseconds = _QUEUE_DELAY_US
     _write(repository, config, {"model.onnx": onnx})
