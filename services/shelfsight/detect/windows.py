@@ -61,10 +61,14 @@ def _windows_around(cores: Boxes, context_px: int, width: int, height: int) -> A
 
 def _exchange(old: Boxes, fresh: Boxes, core: Array) -> tuple[Array, Array]:
     """Which old boxes go and which fresh ones come. A pack on the core's edge is neither lost nor doubled."""
-    stale, taken = (((core[:2] <= centres(boxes)) & (centres(boxes) <= core[2:])).all(1) for boxes in (old, fresh))
+    stale, taken = _centred_in(old, core), _centred_in(fresh, core)
     same = ious(old, fresh) > SAME_PRODUCT_IOU
     taken |= same[stale].any(0)
     return stale | same[:, taken].any(1), taken
+
+
+def _centred_in(boxes: Boxes, core: Array) -> Array:
+    return np.asarray(((core[:2] <= centres(boxes)) & (centres(boxes) <= core[2:])).all(1))
 
 
 def _cells(regions: Array, box: Array) -> Array:
