@@ -9,7 +9,6 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from itertools import cycle, product
@@ -65,11 +64,7 @@ def calls_to(channel: grpc.Channel, page: httpx.Client) -> dict[str, Callable[[]
     def overview(name: str) -> object:
         """The requests that the screen makes as it opens."""
         get("shelves")
-        period = {"store": name, "start": _days_ago(1), "end": _days_ago(0)}
-        with ThreadPoolExecutor() as browser:
-            return list(
-                browser.map(lambda by: get("figures", by=by, **period), ("", "hour", "store", "product", "brand"))
-            )
+        return get("figures", by=";hour;store;product;brand", store=name, start=_days_ago(1), end=_days_ago(0))
 
     finding = query_pb2.FindProductRequest(product_id=f"{CAMERAS[-1]}-7")
     history = query_pb2.ListShelfHistoryRequest(shelf=shelf)

@@ -1,7 +1,7 @@
 """A chain's data folder with 30 days of history, made from one camera's day.
 
-What the stages stored for that camera is copied to every other shelf and day. Stores share their history files as
-hard links.
+What the stages stored for that camera is copied to every other shelf and day. Stores share their finished days' files
+as hard links.
 """
 
 import os
@@ -86,7 +86,16 @@ class Chain:
                 stored = state.get(key := f"{folder}/default/{store}/{camera}")
                 state.swap(key, own, stored.version if stored else None)
             for key in keys if store != _FIRST.store else ():
-                self._link(key, key.replace(_FIRST.store, store))
+                self._copy(key, store)
+
+    def _copy(self, key: str, store: str) -> None:
+        """Today's totals are remembered by their content, so each store's must differ."""
+        new_key = key.replace(_FIRST.store, store)
+        if key.startswith(f"history/hourly/{_FIRST.store_id}/{self._date(0)}/"):
+            totals = from_parquet(read_bytes(self._blobs, key))
+            self._blobs.put(new_key, to_parquet(totals.replace_schema_metadata({"store": store})))
+        else:
+            self._link(key, new_key)
 
     def _fill_catalog(self) -> None:
         products = [

@@ -62,6 +62,16 @@ def test_a_morning_worked_out_by_hand(sketch):
     assert store.availability.offline_hours == 0.75
 
 
+@pytest.mark.parametrize("only", [{}, {"brand": "acme"}, {"start": "2030-01-01"}])
+def test_groupings_that_are_read_together_give_what_each_gives_alone(sketch, only):
+    groupings = [(), ("hour",), ("store",), ("product",), ("brand",), ("day", "category"), ("day",)]
+
+    together = trade(sketch).query.figures.tables(FigureQuery(**only), [groups(*by) for by in groupings])
+
+    assert together == [rows(sketch, *by, **only) for by in groupings]
+    assert all(together) == ("start" not in only)
+
+
 def test_a_brand_has_a_share_of_its_own_categories_and_a_category_of_everything(sketch):
     trade(sketch)
 

@@ -125,7 +125,7 @@ def test_the_worst_shelf_comes_first_and_staff_can_close_its_task(site):
 
     shelves = site.web.get("api/stock/shelves").json()["shelves"]
     (task,) = (task for task in site.web.get("api/stock/tasks").json()["tasks"] if task["kind"] == "out of stock")
-    (figures,) = site.web.get("api/stock/figures").json()["rows"]
+    ((figures,),) = site.web.get("api/stock/figures").json()["tables"]
     closing = {"reason": "none in stock", "author": "staff", "note": "due on Friday"}
     site.web.post(f"api/stock/tasks/{task['id'].removeprefix('stock/')}/close", json=closing).raise_for_status()
 

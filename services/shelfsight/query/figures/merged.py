@@ -4,7 +4,6 @@ It is a cache of the shelves' hourly files. A frame that changes one of those le
 first leaves a claim in its place, and writes only if no frame has emptied that meanwhile.
 """
 
-import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
@@ -25,7 +24,7 @@ _CLAIM_BYTES = 16
 _DAILY, _HOURLY = 0, 1
 _READERS = 8
 _OPEN_FILES_KEPT = 512
-"""Of today, parsed: at most about 100 MB. The page asks for several groupings of the same files at once."""
+"""Of today, parsed: at most about 100 MB. The page reads a store's files once for each step of time."""
 
 
 class MergedDays:
@@ -33,7 +32,6 @@ class MergedDays:
         self._blobs = blobs
         self._clock = clock
         self._parse_once = lru_cache(_OPEN_FILES_KEPT)(from_parquet)
-        self._reading_today = threading.Lock()
 
     def outdate(self, store_id: str, date: str) -> None:
         """Call it after writing an hourly file. All but a day's first frame and late ones find nothing to do."""
@@ -57,8 +55,7 @@ class MergedDays:
             return daily if suffices(daily) else from_parquet(stored.value, _HOURLY)
         if date < date_of(self._clock()):
             return self.merge(store_id, store, date)
-        with self._reading_today:
-            return self._hourly(store_id, date, self._parse_once)
+        return self._hourly(store_id, date, self._parse_once)
 
     def merge(self, store_id: str, store: Store, date: str) -> pa.Table | None:
         """Returns the hourly totals."""

@@ -1,6 +1,6 @@
 """One store's totals over a period: by shelf, camera, product and step of time, with the time that was offline."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +16,7 @@ from shelfsight.query.figures.hours import AMOUNTS, REACH_MS, hour_starts, milli
 from shelfsight.query.figures.tallies import NAMELESS
 from shelfsight.query.figures.totals import Totals
 from shelfsight.records.stores import local_times, open_time_ms, read_time
-from shelfsight.v1.figures_pb2 import GROUPING_DAY, GROUPING_HOUR, FigureQuery
+from shelfsight.v1.figures_pb2 import FigureQuery
 from shelfsight.v1.records_pb2 import Store
 from shelfsight.v1.review_pb2 import Review
 
@@ -37,13 +37,22 @@ class Period:
     offline: pa.Table
 
 
-def read_period(
-    totals: Totals, store: Store, reviews: Sequence[Review], query: FigureQuery, now_ms: int, *, by_product: bool
-) -> Period | None:
-    """With no end it runs to the store's latest frame, and so the time since then is not offline.
+@dataclass(frozen=True)
+class Detail:
+    """Unless `by_product`, every product that has a name is counted as one."""
 
-    Unless `by_product`, every product that has a name is counted as one.
-    """
+    step_ms: int
+    by_product: bool
+
+
+def step_ms_of(keys: Collection[str]) -> int:
+    return HOUR_MS if "hour" in keys else DAY_MS if "day" in keys else 2**47
+
+
+def read_period(
+    totals: Totals, store: Store, reviews: Sequence[Review], query: FigureQuery, now_ms: int, detail: Detail
+) -> Period | None:
+    """With no end it runs to the store's latest frame, and so the time since then is not offline."""
     address = Address.parse(reviews[0].shelf)
     latest_ms = max(to_ms(review.captured_at) for review in reviews)
     start_ms = read_time(store, query.start) if query.start else 0
@@ -56,9 +65,9 @@ def read_period(
     if start_ms >= end_ms:
         return None
     edges = hour_starts(store, start_ms, end_ms + HOUR_MS)
-    if GROUPING_HOUR in query.group_by and len(edges) > _MOST_HOURS:
+    if detail.step_ms == HOUR_MS and len(edges) > _MOST_HOURS:
         raise InputError("group_by", "figures by the hour are limited to a year; give a start and an end")
-    steps, step_of = _steps(store, edges[:-1], query)
+    steps, step_of = _steps(store, edges[:-1], detail.step_ms)
 
     padded = np.concatenate([[_BEFORE], step_of, [_AFTER]])
 
@@ -71,7 +80,7 @@ def read_period(
     days = [_NOTHING_SEEN]
     for day in totals.days(address.store_id, store, int(edges[0]), int(edges[-1]), suffices):
         day = day.append_column("step", pa.array(own_steps := steps_at(day["hour"])))
-        if not by_product:
+        if not detail.by_product:
             named = pc.if_else(pc.equal(day["product_id"], NAMELESS), NAMELESS, _ANY_PRODUCT)
             day = day.drop_columns("product_id").append_column("product_id", named)
         days.append(summed(day if own_steps.min(initial=0) >= 0 else day.filter(own_steps >= 0), _SEEN_KEYS, AMOUNTS))
@@ -112,10 +121,8 @@ def _offline(store: Store, reviews: Sequence[Review], seen: pa.Table, edges: Arr
     )
 
 
-def _steps(store: Store, hours_ms: Array, query: FigureQuery) -> tuple[pa.Table, Array]:
-    """The days or hours that the query groups by, in the store's own time, and which of them each hour is in."""
-    by_hour, by_day = GROUPING_HOUR in query.group_by, GROUPING_DAY in query.group_by
-    step_ms = HOUR_MS if by_hour else DAY_MS if by_day else 2**47
+def _steps(store: Store, hours_ms: Array, step_ms: int) -> tuple[pa.Table, Array]:
+    """The days or hours to group by, in the store's own time, and which of them each hour is in."""
     starts, step_of = np.unique(np.maximum(local_times(store, hours_ms), 0) // step_ms * step_ms, return_inverse=True)
     moments = starts.astype("datetime64[ms]")
     return pa.table({"day": np.datetime_as_string(moments, "D"), "hour": np.datetime_as_string(moments, "m")}), step_of

@@ -1,7 +1,8 @@
 """Figures for any grouping and period, from the hourly totals."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from itertools import product
 
 import pyarrow as pa
 
@@ -10,14 +11,14 @@ from shelfsight.core.names import DEFAULT_COMPANY, Address, clean_name, tidied
 from shelfsight.core.times import Clock
 from shelfsight.core.updates import copied
 from shelfsight.query.figures.groups import RANGE, described, grouped
-from shelfsight.query.figures.periods import Period, read_period
+from shelfsight.query.figures.periods import Detail, Period, read_period, step_ms_of
 from shelfsight.query.figures.tallies import WIDTH_UNITS
 from shelfsight.query.figures.totals import Totals
 from shelfsight.query.findings.reviews import Reviews
 from shelfsight.records.catalog import counts_as
 from shelfsight.records.library import Library
 from shelfsight.v1.figures_pb2 import Figure, FigureQuery, FigureRow, Grouping
-from shelfsight.v1.records_pb2 import CatalogProduct
+from shelfsight.v1.records_pb2 import CatalogProduct, Store
 from shelfsight.v1.review_pb2 import Review
 
 _MOST_ROWS = 500_000
@@ -36,31 +37,33 @@ class Figures:
 
         If any `stores` are named, no other counts.
         """
-        query, keys = _cleaned(query), columns_of(query.group_by)
+        return self.tables(query, [query.group_by], stores)[0]
+
+    def tables(
+        self, query: FigureQuery, groupings: Sequence[Sequence[Grouping.ValueType]], stores: Collection[str] = ()
+    ) -> list[list[FigureRow]]:
+        """The rows for each grouping, in place of the query's own. This reads far less than asking for each does."""
+        query, all_keys = _cleaned(query), [columns_of(grouping) for grouping in groupings]
         wanted = {name: getattr(query, name) for name in RANGE if getattr(query, name)}
-        by_product = not {*keys, *wanted}.isdisjoint(RANGE)
-        if not (periods := list(self._periods(query, stores, by_product=by_product))):
-            return []
-        find, seen = self._library.catalog.lookup(query.company), pa.concat_tables(period.seen for period in periods)
+        by_product = {step_ms_of(keys) for keys in all_keys if not {*keys, *wanted}.isdisjoint(RANGE)}
+        periods: dict[int, list[Period]] = {step_ms_of(keys): [] for keys in all_keys}
+        for (store, reviews), step_ms in product(self._stores(query, stores), periods):
+            detail = Detail(step_ms, step_ms in by_product)
+            if period := read_period(self._totals, store, reviews, query, self._clock(), detail):
+                periods[step_ms].append(period)
+        find = self._library.catalog.lookup(query.company)
         if query.product_id:
             wanted["product_id"] = counts_as(find, query.product_id) or query.product_id
-        offline = pa.concat_tables(period.offline for period in periods)
-        table = grouped(described(seen, find) if by_product else seen, offline, keys, wanted)
-        if len(table) > _MOST_ROWS:
-            raise InputError("group_by", f"more than the limit of {_MOST_ROWS:,} rows; ask for less at a time")
-        return [_row(sums, keys, find) for sums in table.to_pylist()]
+        return [_rows(periods[step_ms_of(keys)], keys, wanted, find) for keys in all_keys]
 
-    def _periods(self, query: FigureQuery, stores: Collection[str], *, by_product: bool) -> Iterator[Period]:
+    def _stores(self, query: FigureQuery, stores: Collection[str]) -> list[tuple[Store, list[Review]]]:
         by_store: dict[str, list[Review]] = defaultdict(list)
         for review in self._reviews.headers(query.company, query.store):
             if (shelf := Address.parse(review.shelf)).store in stores or not stores:
                 by_store[shelf.store_id].append(review)
         if query.store and not by_store:
             raise NotFoundError(f"{query.company}/{query.store}", "no frame has come from this store")
-        for store_id, reviews in by_store.items():
-            store = self._library.stores.get(store_id)
-            if period := read_period(self._totals, store, reviews, query, self._clock(), by_product=by_product):
-                yield period
+        return [(self._library.stores.get(store_id), reviews) for store_id, reviews in by_store.items()]
 
 
 def columns_of(group_by: Sequence[Grouping.ValueType]) -> list[str]:
@@ -78,6 +81,18 @@ def _cleaned(query: FigureQuery) -> FigureQuery:
         if text := getattr(query, name):
             setattr(query, name, tidied(text) if name in RANGE else clean_name(text))
     return query
+
+
+def _rows(
+    periods: Sequence[Period], keys: Sequence[str], wanted: Mapping[str, str], find: Callable[[str], CatalogProduct]
+) -> list[FigureRow]:
+    if not periods:
+        return []
+    seen, offline = pa.concat_tables(one.seen for one in periods), pa.concat_tables(one.offline for one in periods)
+    table = grouped(seen if {*keys, *wanted}.isdisjoint(RANGE) else described(seen, find), offline, keys, wanted)
+    if len(table) > _MOST_ROWS:
+        raise InputError("group_by", f"more than the limit of {_MOST_ROWS:,} rows; ask for less at a time")
+    return [_row(sums, keys, find) for sums in table.to_pylist()]
 
 
 def _row(

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Depends, Response
+from fastapi import APIRouter, Depends, Query, Response
 
 from shelfsight.core.errors import InputError
 from shelfsight.core.grants import Role, needs
@@ -17,13 +17,16 @@ _GROUPS = ("store", "camera", "shelf", "category", "brand", "product_id", "produ
 _FIGURES = ("availability", "share_of_shelf", "compliance", "time_to_restock")
 
 
-def _figure_query(visible: Visible, store: str = "", start: str = "", end: str = "", by: str = "") -> FigureQuery:
-    """`by` is a list such as `store,day`."""
+def _figure_query(visible: Visible, store: str = "", start: str = "", end: str = "") -> FigureQuery:
+    return FigureQuery(company=visible.company, store=store, start=start, end=end)
+
+
+def _grouping(by: str) -> list[Grouping.ValueType]:
+    """From a list such as `store,day`."""
     try:
-        groups = [Grouping.Value(f"GROUPING_{group.upper()}") for group in by.split(",") if group]
+        return [Grouping.Value(f"GROUPING_{group.upper()}") for group in by.split(",") if group]
     except ValueError:
         raise InputError(by, "not something that figures can be grouped by") from None
-    return FigureQuery(company=visible.company, store=store, start=start, end=end, group_by=groups)
 
 
 Wanted = Annotated[FigureQuery, Depends(_figure_query)]
@@ -31,15 +34,18 @@ Wanted = Annotated[FigureQuery, Depends(_figure_query)]
 
 @router.get("/figures")
 @needs(Role.READ)
-def figures(backend: Services, visible: Visible, wanted: Wanted) -> Json:
-    return {"rows": [_row_json(row) for row in backend.query.figures.rows(wanted, visible.stores)]}
+def figures(backend: Services, visible: Visible, wanted: Wanted, by: Annotated[str, Query(max_length=60)] = "") -> Json:
+    """A table for each grouping in `by`, which are set apart by semicolons."""
+    tables = backend.query.figures.tables(wanted, [_grouping(one) for one in by.split(";")], visible.stores)
+    return {"tables": [[_row_json(row) for row in rows] for rows in tables]}
 
 
 @router.get("/figures.{suffix}")
 @needs(Role.READ)
 def download_figures(
-    backend: Services, visible: Visible, wanted: Wanted, suffix: Literal["csv", "parquet"]
+    backend: Services, visible: Visible, wanted: Wanted, suffix: Literal["csv", "parquet"], by: str = ""
 ) -> Response:
+    wanted.group_by.extend(_grouping(by))
     content = (as_csv if suffix == "csv" else as_parquet)(
         backend.query.figures.rows(wanted, visible.stores), wanted.group_by
     )

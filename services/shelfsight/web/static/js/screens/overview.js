@@ -31,10 +31,8 @@ export async function overview({ query }, signal) {
     const shelves = all.filter((shelf) => !store || storeOf(shelf) === store);
     const newest = (shelves.length ? shelves : all).reduce((a, b) => (a.captured_ms > b.captured_ms ? a : b));
     const scope = { store, ...datesOf(period, newest.captured_ms, zones[storeOf(newest)]) };
-    const groupings = ["", period.step, "store", "product", "brand"];
-    const [[total], series, stores, products, brands] = await Promise.all(
-      groupings.map(async (by) => (await get("figures", { ...scope, by })).rows),
-    );
+    const by = ["", period.step, "store", "product", "brand"].join(";");
+    const [[total], series, stores, products, brands] = (await get("figures", { ...scope, by })).tables;
     const storeChoices = [["", "All stores"], ...Object.keys(zones).map((name) => [name, name])];
     const rankings = [
       new Set(shelves.map(storeOf)).size > 1 && card("Stores", "Worst first", storeRows(stores, shelves, period)),
