@@ -68,7 +68,8 @@ def _exchange(old: Boxes, fresh: Boxes, core: Array) -> tuple[Array, Array]:
 
 
 def _centred_in(boxes: Boxes, core: Array) -> Array:
-    return np.asarray(((core[:2] <= centres(boxes)) & (centres(boxes) <= core[2:])).all(1))
+    middles = centres(boxes)
+    return np.asarray(((core[:2] <= middles) & (middles <= core[2:])).all(1))
 
 
 def _cells(regions: Array, box: Array) -> Array:

@@ -45,10 +45,10 @@ class Figures:
         """The rows for each grouping, in place of the query's own. This reads far less than asking for each does."""
         query, all_keys = _cleaned(query), [columns_of(grouping) for grouping in groupings]
         wanted = {name: getattr(query, name) for name in RANGE if getattr(query, name)}
-        by_product = {step_ms_of(keys) for keys in all_keys if not {*keys, *wanted}.isdisjoint(RANGE)}
+        steps_by_product = {step_ms_of(keys) for keys in all_keys if _needs_products(keys, wanted)}
         periods: dict[int, list[Period]] = {step_ms_of(keys): [] for keys in all_keys}
         for (store, reviews), step_ms in product(self._stores(query, stores), periods):
-            detail = Detail(step_ms, step_ms in by_product)
+            detail = Detail(step_ms, step_ms in steps_by_product)
             if period := read_period(self._totals, store, reviews, query, self._clock(), detail):
                 periods[step_ms].append(period)
         find = self._library.catalog.lookup(query.company)
@@ -83,13 +83,17 @@ def _cleaned(query: FigureQuery) -> FigureQuery:
     return query
 
 
+def _needs_products(keys: Sequence[str], wanted: Mapping[str, str]) -> bool:
+    return not {*keys, *wanted}.isdisjoint(RANGE)
+
+
 def _rows(
     periods: Sequence[Period], keys: Sequence[str], wanted: Mapping[str, str], find: Callable[[str], CatalogProduct]
 ) -> list[FigureRow]:
     if not periods:
         return []
     seen, offline = pa.concat_tables(one.seen for one in periods), pa.concat_tables(one.offline for one in periods)
-    table = grouped(seen if {*keys, *wanted}.isdisjoint(RANGE) else described(seen, find), offline, keys, wanted)
+    table = grouped(described(seen, find) if _needs_products(keys, wanted) else seen, offline, keys, wanted)
     if len(table) > _MOST_ROWS:
         raise InputError("group_by", f"more than the limit of {_MOST_ROWS:,} rows; ask for less at a time")
     return [_row(sums, keys, find) for sums in table.to_pylist()]
