@@ -41,6 +41,23 @@ def confirms(user):
     user.sees("Confirmed", "#toasts")
 
 
+def test_the_photo_is_never_placed_before_its_stage_is_measured(frame):
+    """It would have no size for a moment, and a click aimed at a pack would miss."""
+    user = frame.opened()
+    user.page.add_init_script("""
+        window.placings = [];
+        new MutationObserver((changes) => placings.push(...changes.map((change) => change.target.style.transform)))
+            .observe(document, { subtree: true, attributeFilter: ["style"] });
+    """)
+    user.page.reload()
+
+    expect(user.page.locator(".stage > img[style*=transform]")).to_be_visible()
+
+    scales = [placing for placing in user.page.evaluate("placings") if "scale" in placing]
+    assert scales
+    assert not [placing for placing in scales if "scale(0)" in placing]
+
+
 def test_five_wrong_pre_labels_take_at_most_twenty_keystrokes(frame):
     """The hard case: they are scattered, and so confident that nothing marks them as doubtful."""
     wrong = Random(1).sample([facing for facing in frame.answer["facings"] if facing["product"]], 5)

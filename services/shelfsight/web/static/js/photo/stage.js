@@ -33,7 +33,7 @@ export class Stage {
     this.element = h(".stage", { tabindex: 0 }, this.image, this.canvas);
     const observer = new ResizeObserver(([{ contentRect }]) => {
       this.#size = [contentRect.width, contentRect.height];
-      this.redraw();
+      this.#draw();
     });
     observer.observe(this.element);
     signal.addEventListener("abort", () => observer.disconnect());
@@ -94,14 +94,20 @@ export class Stage {
     this.#due = true;
     requestAnimationFrame(() => {
       this.#due = false;
-      this.image.style.transform = `translate(${this.#origin[0]}px, ${this.#origin[1]}px) scale(${this.scale})`;
-      this.element.classList.toggle("zoomed", this.zoom > 1);
-      [this.canvas.width, this.canvas.height] = this.#size.map((side) => Math.round(side * devicePixelRatio));
-      const context = this.canvas.getContext("2d");
-      context.scale(devicePixelRatio, devicePixelRatio);
-      context.font = "600 10.5px Inter, system-ui, sans-serif";
-      this.handlers.paint(context, this);
+      this.#draw();
     });
+  }
+
+  /** A new stage is measured only after that frame's animation callbacks, so the observer draws it first. */
+  #draw() {
+    if (!this.scale) return;
+    this.image.style.transform = `translate(${this.#origin[0]}px, ${this.#origin[1]}px) scale(${this.scale})`;
+    this.element.classList.toggle("zoomed", this.zoom > 1);
+    [this.canvas.width, this.canvas.height] = this.#size.map((side) => Math.round(side * devicePixelRatio));
+    const context = this.canvas.getContext("2d");
+    context.scale(devicePixelRatio, devicePixelRatio);
+    context.font = "600 10.5px Inter, system-ui, sans-serif";
+    this.handlers.paint(context, this);
   }
 
   #lookAt(middle) {
